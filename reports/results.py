@@ -1,0 +1,40 @@
+"""What a report is made from: plain DataFrames, so nothing here needs a fit or a store."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+# Rows may be ranked against each other only where all of these agree. `split` is a fingerprint
+# of the data and the folds.
+SETTING = ["db", "curation", "protocol", "cv", "task", "negatives", "budget", "split"]
+ROW = [*SETTING, "method", "head"]
+CELL = [*ROW, "repeat", "fold"]
+
+
+@dataclass(frozen=True)
+class Results:
+    """The outcome of one or more runs."""
+
+    scores: pd.DataFrame
+    """CELL, metric, value. Finished cells only; an undefined metric is NaN."""
+
+    cells: pd.DataFrame
+    """CELL, status (ok, failed or declined), reason, train_pairs, test_pairs, fit_seconds,
+    head_seconds, settings (JSON text). A fit that several folds share is divided among them."""
+
+    curves: pd.DataFrame
+    """ROW, curve (roc or pr), x, y: the mean curve over folds of the task's headline metric."""
+
+    breakdown: pd.DataFrame
+    """ROW, by (disease, or microbe degree), group, pairs, metric, value, with folds pooled.
+    Degree groups come in rising order."""
+
+    methods: pd.DataFrame
+    """method, title, citation, groups (space-separated, such as "main ablations")."""
+
+    databases: pd.DataFrame
+    """db, curation, title, citation, simulated, microbes, diseases, pairs, increased, decreased,
+    conflicts, ties."""
+
+    runs: pd.DataFrame
+    """command, started, versions, hardware: text, one row a run."""
