@@ -1,0 +1,259 @@
+"""A table, and its forms as text, Markdown, LaTeX and CSV."""
+
+import io
+import math
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table as TerminalTable
+from rich.text import Text
+
+from . import escaping
+
+WIDTH = 100
+_ROWS_A_PAGE = 32
+
+
+@dataclass(frozen=True)
+class Number:
+    """A value, rounded by `spec` for reading and kept whole in CSV. NaN is shown as nothing."""
+
+    value: float
+    spec: str = ".3f"
+    sd: float | None = None
+    bold: bool = False
+    floor: float | None = None
+    """A smaller value is shown as "<floor", as p-values are."""
+
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return ""
+        if self.floor is not None and self.value < self.floor:
+            return f"<{self.floor:{self.spec}}"
+        text = format(self.value, self.spec)
+        if self.sd is None or math.isnan(self.sd):
+            return text
+        return f"{text} ± {self.sd:{self.spec.lstrip('+')}}"
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Two bounds: one cell for reading, two columns in CSV."""
+
+    low: float
+    high: float
+    spec: str = ".3f"
+
+    def __str__(self) -> str:
+        if math.isnan(self.low):
+            return ""
+        joint = " to " if self.low < 0 or "+" in self.spec else "–"
+        return f"{self.low:{self.spec}}{joint}{self.high:{self.spec}}"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A word in place of a number. `reason` is a sentence for the table's notes."""
+
+    word: str
+    reason: str
+
+    def __str__(self) -> str:
+        return self.word
+
+
+Cell = str | Number | Interval | Gap
+
+
+def is_bold(cell: Cell) -> bool:
+    return isinstance(cell, Number) and cell.bold
+
+
+def labelled(title: str, labels: tuple[str, ...]) -> str:
+    """A title followed by its warnings."""
+    return f"{title} ({'; '.join(labels)})" if labels else title
+
+
+def paragraph(text: str) -> str:
+    """Text wrapped for the terminal."""
+    return _printed(Text(escaping.plain(text)))
+
+
+def csv(frame: pd.DataFrame) -> bytes:
+    """A frame as CSV that is safe to open in a spreadsheet."""
+    safe = frame.rename(columns=escaping.spreadsheet)
+    for position, dtype in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            column = safe.iloc[:, position]
+            safe.isetitem(position, column.map({v: escaping.spreadsheet(v) for v in set(column)}))
+    return safe.to_csv(index=False, lineterminator="\n").encode()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells under column headings. Every string is plain text, and is escaped on the way out."""
+
+    name: str
+    """The stem of its files."""
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    notes: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """Short warnings that every format carries, CSV too, such as "test labels visible"."""
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise ValueError(f"Each row of table {self.name!r} needs {len(self.columns)} cells.")
+
+    @property
+    def caption(self) -> str:
+        return labelled(self.title, self.labels)
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The notes, then the reason for each gap."""
+        return [*self.notes, *dict.fromkeys(r for row in self.rows for r in _reasons(row))]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and so are aligned to the right."""
+        return [
+            any(not isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))
+        ]
+
+    def text(self) -> str:
+        """At most WIDTH columns. Long names wrap; a star stands for bold."""
+        grid = TerminalTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+        columns = []
+        for i, (heading, numeric) in enumerate(zip(self.columns, self.numeric, strict=True)):
+            cells = [row[i] for row in self.rows]
+            texts = [("*" if is_bold(c) else "") + escaping.plain(str(c)) for c in cells]
+            words = escaping.plain(heading).split()
+            width = max(map(len, [*texts, *words])) if numeric else None
+            grid.add_column(
+                Text(" ".join(words)),
+                justify="right" if numeric else "left",
+                overflow="fold",
+                width=width and width + 1,
+            )
+            columns.append([Text(text) for text in texts])
+        for row in zip(*columns, strict=True):
+            grid.add_row(*row)
+        notes = [paragraph(note.replace("in bold", "starred")) for note in self.footnotes]
+        return "\n".join([paragraph(self.caption), _printed(grid), *notes])
+
+    def markdown(self) -> str:
+        rule = ["---:" if numeric else ":---" for numeric in self.numeric]
+        lines = [
+            [escaping.markdown(heading) for heading in self.columns],
+            rule,
+            *self._cells(escaping.markdown, "**{}**"),
+        ]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        notes = map(escaping.markdown, self.footnotes)
+        return "\n\n".join([f"**{escaping.markdown(self.caption)}**", grid, *notes]) + "\n"
+
+    def latex(self) -> str:
+        """Floats for `\\input`, shrunk to the line if wider and continued if longer than a page."""
+        lines = [" & ".join(row) + r" \\" for row in self._cells(escaping.latex, r"\textbf{{{}}}")]
+        starts = range(0, max(len(lines), 1), _ROWS_A_PAGE)
+        floats = [
+            self._float(lines[start : start + _ROWS_A_PAGE], start == 0, start == starts[-1])
+            for start in starts
+        ]
+        return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
+
+    def csv(self) -> bytes:
+        """Unrounded numbers, one a column; labels and the reasons for gaps go under `Note`."""
+        parts = [_split(h, [row[i] for row in self.rows]) for i, h in enumerate(self.columns)]
+        columns = [pd.Series(v, name=h, dtype=object) for part in parts for h, v in part.items()]
+        notes = ["; ".join([*self.labels, *_reasons(row)]) for row in self.rows]
+        if any(notes):
+            columns.append(pd.Series(notes, name="Note"))
+        return csv(pd.concat(columns, axis=1))
+
+    def files(self) -> dict[str, bytes]:
+        return {
+            f"tables/{self.name}.md": self.markdown().encode(),
+            f"tables/{self.name}.tex": self.latex().encode(),
+            f"tables/{self.name}.csv": self.csv(),
+        }
+
+    def _cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        def shown(cell: Cell) -> str:
+            signed = isinstance(cell, Number | Interval)
+            text = escape(str(cell).replace("-", "−") if signed else str(cell))
+            return bold.format(text) if is_bold(cell) else text
+
+        return [[shown(cell) for cell in row] for row in self.rows]
+
+    def _float(self, lines: list[str], first: bool, last: bool) -> str:
+        caption = escaping.latex(self.caption)
+        opening = (
+            [rf"\caption{{{caption}}}", rf"\label{{tab:{self.name}}}"]
+            if first
+            else [r"\addtocounter{table}{-1}", rf"\caption[]{{{caption}, continued}}"]
+        )
+        notes = textwrap.fill(
+            " ".join(map(escaping.latex, self.footnotes)),
+            WIDTH,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        closing = [r"\par\smallskip\footnotesize\raggedright", notes] if last and notes else []
+        alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
+        return "\n".join(
+            [
+                r"\begin{table}[htbp]",
+                r"\centering",
+                *opening,
+                r"\smallskip\small\setlength{\tabcolsep}{4pt}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{{alignment}}}",
+                r"\toprule",
+                " & ".join(map(escaping.latex, self.columns)) + r" \\",
+                r"\midrule",
+                *lines,
+                r"\bottomrule",
+                r"\end{tabular}}",
+                *closing,
+                "\\end{table}\n",
+            ]
+        )
+
+
+def _reasons(row: tuple[Cell, ...]) -> list[str]:
+    return list(dict.fromkeys(cell.reason for cell in row if isinstance(cell, Gap)))
+
+
+def _split(heading: str, cells: list[Cell]) -> dict[str, list[object]]:
+    """One column of cells as the CSV columns that it needs."""
+    if any(isinstance(cell, Interval) for cell in cells):
+        return {
+            f"{heading} {end}": [getattr(cell, end, None) for cell in cells]
+            for end in ("low", "high")
+        }
+    columns = {heading: [c if isinstance(c, str) else getattr(c, "value", None) for c in cells]}
+    spreads = [getattr(cell, "sd", None) for cell in cells]
+    if any(sd is not None for sd in spreads):
+        columns[f"{heading} SD"] = spreads
+    return columns
+
+
+def _printed(item: Text | TerminalTable) -> str:
+    buffer = io.StringIO()
+    console = Console(
+        file=buffer,
+        width=WIDTH,
+        height=25,
+        color_system=None,
+        force_jupyter=False,
+        legacy_windows=False,
+    )
+    console.print(item)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
