@@ -1,0 +1,1 @@
+"""The databases, their side information and their downloads. Start at `catalog.load`."""

@@ -1,0 +1,54 @@
+"""The built-in databases by name. Importing this loads no data and no heavy library."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from .errors import SignbenchError
+from .names import fold, suggest
+
+if TYPE_CHECKING:
+    from .database import Database
+    from .records import Curation
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    citation: str
+
+
+CATALOG = {
+    "demo": Entry("Demo (simulated)", "Simulated by signbench; no real microbe or disease."),
+    "hmdad": Entry("HMDAD", "Ma et al., Brief. Bioinform. 2017"),
+    "disbiome": Entry("Disbiome", "Janssens et al., BMC Microbiol. 2018"),
+    "microphendb": Entry(
+        "MicroPhenDB", "Yao et al., Genomics Proteomics Bioinformatics 2020 (MicroPhenoDB)"
+    ),
+    "peryton": Entry("Peryton", "Skoufos et al., Nucleic Acids Res. 2021"),
+    "disbiome-1052": Entry(
+        "Disbiome (older, unsigned edition)",
+        "Janssens et al., BMC Microbiol. 2018, in the edition of Long et al. (GATMDA)",
+    ),
+}
+ALL = ("hmdad", "disbiome", "microphendb", "peryton")
+
+
+def load(name: str, curation: "Curation" = "majority") -> "Database":
+    """A built-in database. `demo-x10` is the simulation at ten times the size."""
+    from . import published
+    from .demo import simulate
+
+    key = fold(name)
+    if scaled := re.fullmatch(r"demo(?:-x([1-9]\d{0,2}))?", key):
+        times = int(scaled[1] or 1)
+        database = simulate(240 * times, 24 * times, 100 * times, curation=curation)
+        entry = CATALOG["demo"]
+    elif key in CATALOG:
+        database, entry = getattr(published, key.replace("-", "_"))(curation), CATALOG[key]
+    else:
+        raise SignbenchError(
+            f"There is no database named {name!r}.{suggest(name, CATALOG)} "
+            f"Choose from {', '.join(CATALOG)} or all."
+        )
+    return replace(database, name=key, title=entry.title, citation=entry.citation)

@@ -1,0 +1,134 @@
+"""A database in memory, and how a table of named records becomes one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .errors import SignbenchError
+from .names import fold
+from .records import Array, Curation, Edges, Records, Side, curate
+from .side import look_up
+
+TEXT = ("study", "comparator", "site", "host")
+
+
+@dataclass(frozen=True, eq=False)
+class Database:
+    """Named nodes and their records. Nodes are numbered in order of name."""
+
+    name: str
+    curation: Curation
+    microbes: tuple[str, ...]
+    diseases: tuple[str, ...]
+    records: Records
+    taxids: tuple[int, ...]
+    """NCBI taxon ids, 0 where none is given."""
+    mesh: tuple[tuple[str, str], ...]
+    """Each disease's MeSH id and heading as the source gives them, "" where it does not."""
+    title: str = ""
+    citation: str = ""
+    signed: bool = True
+    """If not, every record holds +1, which then means only "linked"."""
+    simulated: bool = False
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """How many records or nodes were left out, by reason."""
+    merged: tuple[tuple[str, ...], ...] = ()
+    """Spellings that were taken for one node."""
+    find_side: Callable[["Database"], Side] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.microbes), len(self.diseases)
+
+    @cached_property
+    def edges(self) -> Edges:
+        return curate(self.records, self.curation)
+
+    @cached_property
+    def side(self) -> Side:
+        if self.find_side:
+            return self.find_side(self)
+        return look_up(self.microbes, self.diseases, self.mesh)
+
+
+def assemble(
+    name: str,
+    table: pd.DataFrame,
+    curation: Curation,
+    *,
+    listed: pd.DataFrame | None = None,
+) -> Database:
+    """Number the nodes of a table with `microbe`, `disease` and `sign` (+1, −1, or 0 for none).
+
+    Optional columns: study, year, comparator, site, host, taxid, mesh_id, mesh_heading.
+    `listed` has a row for each node that may have no record; only `paper` keeps such nodes.
+    """
+    blanks = dict.fromkeys([*TEXT, "mesh_id", "mesh_heading"], "") | {"year": 0, "taxid": 0}
+    table = table.assign(**{k: table[k].fillna(v) if k in table else v for k, v in blanks.items()})
+    undirected = table["sign"] == 0
+    dropped = {"records without a direction": int(undirected.sum())}
+    kept = table[~undirected]
+    if kept.empty:
+        raise SignbenchError(
+            f"{name} has no record with a direction, so there is nothing to learn."
+        )
+
+    nodes = pd.concat([table, listed], ignore_index=True)
+    names, numbers, merged = {}, {}, []
+    for side in ("microbe", "disease"):
+        everyone = set(nodes[side].dropna())
+        if curation == "paper":
+            labels = {spelling: spelling for spelling in everyone}
+        else:
+            labels, groups = _merge_spellings(kept[side])
+            merged += groups
+            gone = set(map(fold, everyone)) - set(map(fold, labels))
+            dropped[f"{side}s without a usable record"] = len(gone)
+        names[side] = tuple(sorted(set(labels.values())))
+        number = {label: i for i, label in enumerate(names[side])}
+        numbers[side] = {spelling: number[label] for spelling, label in labels.items()}
+    kept = kept.assign(**{side: kept[side].map(numbers[side]) for side in numbers})
+
+    # Under `paper` the last record of a pair wins, so its records must stay in file order.
+    order = ["microbe", "disease", *([] if curation == "paper" else ["sign", "year", *TEXT])]
+    kept = kept.sort_values(order, kind="stable")
+    text: dict[str, Array] = {column: kept[column].to_numpy(object) for column in TEXT}
+    records = Records(
+        microbe=kept["microbe"].to_numpy(np.int32),
+        disease=kept["disease"].to_numpy(np.int32),
+        sign=kept["sign"].to_numpy(np.int8),
+        year=kept["year"].to_numpy(np.int16),
+        **text,
+    )
+
+    def per_node(side: str, column: str) -> list:
+        values = nodes[column].fillna(blanks[column])
+        return values.groupby(nodes[side].map(numbers[side])).max().tolist()
+
+    return Database(
+        name,
+        curation,
+        names["microbe"],
+        names["disease"],
+        records,
+        taxids=tuple(map(int, per_node("microbe", "taxid"))),
+        mesh=tuple(
+            zip(per_node("disease", "mesh_id"), per_node("disease", "mesh_heading"), strict=True)
+        ),
+        title=name,
+        dropped={reason: count for reason, count in dropped.items() if count},
+        merged=tuple(merged),
+    )
+
+
+def _merge_spellings(column: pd.Series) -> tuple[dict[str, str], list[tuple[str, ...]]]:
+    """Map names that differ only in case or spacing to the commonest spelling among them."""
+    counts = column.value_counts().to_dict()
+    groups: dict[str, list[str]] = {}
+    for spelling in sorted(counts, key=lambda s: (-counts[s], s)):
+        groups.setdefault(fold(spelling), []).append(spelling)
+    labels = {s: " ".join(group[0].split()) for group in groups.values() for s in group}
+    return labels, sorted(tuple(group) for group in groups.values() if len(group) > 1)

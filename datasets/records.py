@@ -1,0 +1,128 @@
+"""The frozen records that every stage passes on, and the rules that turn them into edges."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Curation = Literal["majority", "paper"]
+
+
+@dataclass(frozen=True, eq=False)
+class Frozen:
+    """A record whose arrays are read-only, in whichever process it arrives."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if isinstance(value := getattr(self, field.name), np.ndarray):
+                value.setflags(write=False)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs(Frozen):
+    """Microbe–disease pairs as parallel arrays of node numbers."""
+
+    microbe: Array
+    disease: Array
+
+    def __len__(self) -> int:
+        return len(self.microbe)
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def ids(self) -> Array:
+        """One integer for each pair, which sorts by microbe and then by disease."""
+        return self.microbe.astype(np.int64) << 32 | self.disease
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False)
+class Edges(Pairs):
+    """Known links, each once and in order of `ids`."""
+
+    sign: Array
+    """+1 increased, −1 decreased, 0 a tie: a link without a sign."""
+
+
+@dataclass(frozen=True, eq=False)
+class Records(Pairs):
+    """What the studies reported. A pair may recur. Unknown text is "" and an unknown year 0."""
+
+    sign: Array
+    study: Array
+    year: Array
+    comparator: Array
+    site: Array
+    host: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity(Frozen):
+    """A similarity that is known for only some of one side's nodes."""
+
+    size: int
+    covered: Array
+    values: Array
+
+    @classmethod
+    def unknown(cls, size: int) -> Self:
+        return cls(size, np.zeros(0, int), np.zeros((0, 0)))
+
+    def dense(self) -> Array:
+        """The full matrix, with zero rows for the nodes not covered."""
+        matrix = np.zeros((self.size, self.size))
+        matrix[np.ix_(self.covered, self.covered)] = self.values
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Side(Frozen):
+    """What is known of the nodes without looking at any association."""
+
+    semantic: Similarity
+    """Diseases, by their places in the MeSH tree."""
+    symptoms: Similarity
+    """Diseases, by their symptoms."""
+    drugs: Similarity
+    """Microbes, by the drugs that act on them."""
+    lineages: tuple[tuple[str, ...], ...] = ()
+    """Each microbe's ancestors from the root down to itself, where a taxonomy is known."""
+
+
+def votes(records: Records) -> tuple[Pairs, Array, Array]:
+    """Each distinct pair, with how many studies found it increased and how many decreased.
+
+    A record that names no study counts as a study of its own.
+    """
+    ids, first, pair = np.unique(records.ids, return_index=True, return_inverse=True)
+    voters = {
+        (p, sign, study or row)
+        for row, (p, sign, study) in enumerate(
+            zip(pair.tolist(), records.sign.tolist(), records.study, strict=True)
+        )
+    }
+    up, down = (
+        np.bincount([p for p, sign, _ in voters if sign == wanted], minlength=len(ids))
+        for wanted in (1, -1)
+    )
+    return Pairs(records.microbe[first], records.disease[first]), up, down
+
+
+def curate(records: Records, rule: Curation) -> Edges:
+    """One edge for each pair: the sign of most studies, or under `paper` of the last record."""
+    if rule == "paper":
+        backwards = records[::-1]
+        last = backwards[np.unique(backwards.ids, return_index=True)[1]]
+        return Edges(last.microbe, last.disease, last.sign)
+    pairs, up, down = votes(records)
+    return Edges(pairs.microbe, pairs.disease, np.sign(up - down).astype(np.int8))

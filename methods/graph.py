@@ -1,0 +1,104 @@
+"""The training graph: all that a method may know."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..datasets.records import Array, Curation, Edges, Frozen, Records, Side, curate
+from .parts import similarity
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+
+def _read_only(array: Array) -> Array:
+    array.setflags(write=False)
+    return array
+
+
+@dataclass(frozen=True, eq=False)
+class Graph(Frozen):
+    """Training records on all nodes. What derives from them is computed on demand, and once.
+
+    Matrices are read-only float64, microbes × diseases. Where both sides share one numbering,
+    microbes come first.
+    """
+
+    microbes: tuple[str, ...]
+    diseases: tuple[str, ...]
+    records: Records
+    side: Side
+    curation: Curation = "majority"
+    device: str = "cpu"
+    leaked: "Graph | None" = None
+    """The whole database. Always None under the strict protocol; see `Method.paper_saw`."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.microbes), len(self.diseases)
+
+    @property
+    def size(self) -> int:
+        return sum(self.shape)
+
+    @cached_property
+    def edges(self) -> Edges:
+        return curate(self.records, self.curation)
+
+    @cached_property
+    def signed(self) -> Array:
+        """A: +1 increased, −1 decreased, and 0 for the unobserved and for ties."""
+        matrix = np.zeros(self.shape)
+        matrix[self.edges.microbe, self.edges.disease] = self.edges.sign
+        return _read_only(matrix)
+
+    @property
+    def linked(self) -> Array:
+        """|A|: 1 for every edge, ties included."""
+        return self.unsigned.signed
+
+    @cached_property
+    def unsigned(self) -> "Graph":
+        """The same graph with every record made +1."""
+        records = replace(self.records, sign=np.ones_like(self.records.sign))
+        return replace(self, records=records, leaked=self.leaked and self.leaked.unsigned)
+
+    def adjacency(self) -> "sparse.csr_array":
+        """[[0, A], [Aᵀ, 0]], as a new sparse matrix."""
+        from scipy import sparse
+
+        edges = self.edges[self.edges.sign != 0]
+        ends = edges.microbe, edges.disease + len(self.microbes)
+        half = sparse.csr_array((edges.sign.astype(float), ends), shape=(self.size, self.size))
+        return (half + half.T).tocsr()
+
+    def split(self, table: Array) -> tuple[Array, Array]:
+        """The microbes' and the diseases' rows of a table of all nodes."""
+        return table[: len(self.microbes)], table[len(self.microbes) :]
+
+    @cached_property
+    def microbe_gip(self) -> Array:
+        return _read_only(similarity.gip(self.signed))
+
+    @cached_property
+    def disease_gip(self) -> Array:
+        return _read_only(similarity.gip(self.signed.T))
+
+    @cached_property
+    def microbe_functional(self) -> Array:
+        """DFS1: how alike in MeSH the diseases of two microbes are."""
+        return _read_only(similarity.best_match_average(self.linked, self.side.semantic.dense()))
+
+    @cached_property
+    def microbe_fused(self) -> Array:
+        """GIP fused with the disease-based and the drug-based functional similarity."""
+        others = [self.microbe_functional, self.side.drugs.dense()]
+        return _read_only(similarity.fuse(self.microbe_gip, others, gip_skips="start"))
+
+    @cached_property
+    def disease_fused(self) -> Array:
+        """GIP fused with the MeSH and the symptom similarity."""
+        others = [self.side.semantic.dense(), self.side.symptoms.dense()]
+        return _read_only(similarity.fuse(self.disease_gip, others, gip_skips="loop"))
