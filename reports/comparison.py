@@ -40,14 +40,6 @@ class Setting:
     def cv_name(self) -> str:
         return f"cv{self.cv}" if self.cv.isdigit() else self.cv
 
-    def select(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The part of a frame that belongs to this setting."""
-        if frame.empty:
-            return frame
-        for column in ("split", *SETTING):  # the fingerprint leaves the fewest rows to compare
-            frame = frame[frame[column].astype(str) == getattr(self, column)]
-        return frame
-
 
 @dataclass(frozen=True, eq=False)
 class Row:
@@ -98,6 +90,9 @@ class Comparison:
     test_to_train: float
     has_twin: bool
     """Whether the report holds the same setting on other folds."""
+    curves: pd.DataFrame
+    breakdown: pd.DataFrame
+    """As in Results, for the finished rows alone."""
 
     @property
     def title(self) -> str:
@@ -126,6 +121,11 @@ class Comparison:
     @property
     def unranked(self) -> list[Row]:
         return [row for row in self.rows if row.status != "ok"]
+
+    @property
+    def leaders(self) -> list[Row]:
+        """Each method's best row, best first: what a figure has room for."""
+        return one_per_method(self.ranked)
 
     def score(self, row: Row, metric: str | None = None) -> Estimate:
         """A metric's estimate, the headline's by default, its interval cut to 0 to 1."""
@@ -163,6 +163,11 @@ class Comparison:
         }
 
 
+def one_per_method(rows: Iterable[Row]) -> list[Row]:
+    first: dict[str, Row] = {}
+    return [row for row in rows if first.setdefault(row.method, row) is row]
+
+
 def comparisons(results: Results) -> list[Comparison]:
     """One comparison a setting, strict before published."""
     if results.cells.empty:
@@ -174,6 +179,7 @@ def comparisons(results: Results) -> list[Comparison]:
             "Keep one copy of each cell when merging."
         )
     cells, scores = _by_setting(results.cells), _by_setting(results.scores)
+    curves, breakdown = _by_setting(results.curves), _by_setting(results.breakdown)
     settings = sorted(cells, key=lambda s: (replace(s, protocol=""), s.protocol != "strict"))
     twins = Counter(replace(setting, split="") for setting in settings)
     found = []
@@ -181,17 +187,20 @@ def comparisons(results: Results) -> list[Comparison]:
         own = cells[setting]
         database, labels = _described(setting, results.databases)
         folds = pd.MultiIndex.from_frame(own[["repeat", "fold"]]).unique().sort_values()
+        rows = _rows(own, scores.get(setting), folds, setting.task)
         found.append(
             Comparison(
                 setting=setting,
                 name=name,
                 database=database,
                 labels=labels,
-                rows=_rows(own, scores.get(setting), folds, setting.task),
+                rows=rows,
                 folds=len(folds),
                 repeats=own["repeat"].nunique(),
                 test_to_train=_test_to_train(own),
                 has_twin=twins[replace(setting, split="")] > 1,
+                curves=_finished(curves.get(setting), rows),
+                breakdown=_finished(breakdown.get(setting), rows),
             )
         )
     return found
@@ -202,6 +211,13 @@ def _by_setting(frame: pd.DataFrame) -> dict[Setting, pd.DataFrame]:
         return {}
     groups = frame.groupby(SETTING, observed=True, dropna=False)
     return {Setting(*map(str, key)): group for key, group in groups}
+
+
+def _finished(frame: pd.DataFrame | None, rows: Iterable[Row]) -> pd.DataFrame:
+    if frame is None:
+        return pd.DataFrame()
+    keys = [row.key for row in rows if row.status == "ok"]
+    return frame[pd.MultiIndex.from_frame(frame[["method", "head"]]).isin(keys)]
 
 
 def _names(settings: list[Setting]) -> list[str]:
@@ -247,11 +263,11 @@ def _rows(
             values.setdefault((method, head), {})[metric] = line
     headline = vocabulary.MAIN_METRICS[task][0]
     rows = []
-    for key, own in cells.groupby(["method", "head"], observed=True):
+    for (method, head), own in cells.groupby(["method", "head"], observed=True):
         seconds = np.nansum(own[["fit_seconds", "head_seconds"]].to_numpy(float)) / len(own)
-        row = Row(*key, scores=values.get(key, {}), seconds=float(seconds))
+        row = Row(method, head, scores=values.get((method, head), {}), seconds=float(seconds))
         status, reason = _status(own, len(folds), row.values(headline))
-        rows.append(row if status == "ok" else Row(row.method, row.head, status, reason))
+        rows.append(row if status == "ok" else Row(method, head, status, reason))
     return tuple(rows)
 
 

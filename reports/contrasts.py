@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from . import vocabulary
 from .comparison import Comparison, Row, Setting
 from .statistics import Ranks, friedman
 
@@ -81,6 +82,15 @@ class AcrossDatabases:
     @cached_property
     def ranks(self) -> Ranks:
         return friedman(self.scores)
+
+    @property
+    def finding(self) -> str:
+        return (
+            f"Friedman's test over {len(self.comparisons)} databases gives "
+            f"{vocabulary.p_value(self.ranks.p)}. Two mean ranks are distinguishable if they "
+            f"differ by {self.ranks.critical_difference:.2f} or more (Nemenyi, 5%); with few "
+            "databases both tests are approximate and have little power."
+        )
 
 
 def protocol_pairs(found: list[Comparison]) -> list[ProtocolPair]:

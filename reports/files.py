@@ -2,24 +2,99 @@
 
 import pandas as pd
 
-from .comparison import comparisons
-from .results import Results
-from .score_tables import ablation_table, comparison_table
-from .table import csv
+from .breakdown import breakdown_tables
+from .comparison import Comparison, comparisons
+from .contrasts import across_databases, protocol_pairs
+from .document import Document, Facts, Section
+from .overview_figures import protocol_figure, rank_figure
+from .overview_tables import database_table, protocol_table, rank_table
+from .results import CELL, Results
+from .score_figures import score_figures
+from .score_tables import ablation_table, comparison_table, difference_table, metric_tables
+from .table import csv, labelled
+from .verdict import verdict
+from .vocabulary import SIMULATED
 
 
 def files(results: Results) -> dict[str, bytes]:
-    return tables(results)
+    """The tidy CSV files, the tables, the figures and report.html."""
+    found = comparisons(results)
+    return _tidy_files(results, found) | _document(results, found).files()
 
 
 def tables(results: Results) -> dict[str, bytes]:
     """The tidy CSV files and the tables alone, without importing matplotlib."""
-    made = {"scores.csv": _tidy(results.scores), "cells.csv": _tidy(results.cells)}
-    for comparison in comparisons(results):
-        for table in (comparison_table(comparison), ablation_table(comparison, results)):
-            made |= table.files() if table else {}
-    return made
+    found = comparisons(results)
+    return _tidy_files(results, found) | _document(results, found).table_files()
 
 
-def _tidy(frame: pd.DataFrame) -> bytes:
-    return csv(frame.assign(test_labels_visible=frame["protocol"] == "published"))
+def provenance(results: Results) -> tuple[Section, ...]:
+    """The closing sections of any report: the data, the citations and the runs."""
+    cited = [*results.databases.to_dict("records"), *results.methods.to_dict("records")]
+    citations = dict.fromkeys(
+        (c["title"], c["citation"]) for c in cited if pd.notna(c["citation"]) and c["citation"]
+    )
+    runs = [
+        Facts(tuple((name.capitalize(), str(value)) for name, value in run.items()))
+        for run in results.runs.to_dict("records")
+    ]
+    return (
+        Section("Data", (database_table(results.databases),)),
+        Section("Citations", (Facts(tuple(citations)),)),
+        Section("Commands, versions and hardware", tuple(runs)),
+    )
+
+
+def _document(results: Results, found: list[Comparison]) -> Document:
+    sections = [
+        *(
+            Section(
+                labelled(f"Published against strict: {p.title}", p.labels),
+                (protocol_figure(p), protocol_table(p)),
+            )
+            for p in protocol_pairs(found)
+        ),
+        *(_section(comparison, results) for comparison in found),
+        *(
+            Section(labelled(f"Across {s.title}", s.labels), (rank_table(s), rank_figure(s)))
+            for s in across_databases(found)
+        ),
+        *provenance(results),
+    ]
+    return Document("signbench report", verdict(found), tuple(sections))
+
+
+def _section(comparison: Comparison, results: Results) -> Section:
+    blocks = [
+        comparison_table(comparison),
+        ablation_table(comparison, results),
+        *score_figures(comparison),
+        difference_table(comparison),
+        *metric_tables(comparison),
+        *breakdown_tables(comparison),
+    ]
+    return Section(labelled(comparison.title, comparison.labels), tuple(filter(None, blocks)))
+
+
+def _tidy_files(results: Results, found: list[Comparison]) -> dict[str, bytes]:
+    frames = {
+        "scores.csv": _with_columns(results.scores, [*CELL, "metric", "value"]),
+        "cells.csv": _with_columns(results.cells, CELL),
+    }
+    if pooled := [c.breakdown for c in found if not c.breakdown.empty]:
+        frames["breakdown.csv"] = pd.concat(pooled, ignore_index=True)
+    simulated = [c.setting.db for c in found if SIMULATED in c.labels]
+    return {
+        name: csv(
+            frame.assign(
+                test_labels_visible=frame["protocol"] == "published",
+                simulated=frame["db"].isin(simulated),
+            )
+        )
+        for name, frame in frames.items()
+    }
+
+
+def _with_columns(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """A frame built from no records has no columns, but its file still needs a header."""
+    return frame if len(frame.columns) else pd.DataFrame(columns=columns)

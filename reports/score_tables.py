@@ -35,7 +35,8 @@ def comparison_table(comparison: Comparison) -> Table:
 
 def difference_table(comparison: Comparison) -> Table | None:
     """The size of each difference behind the comparison table's p-values."""
-    rows, columns = comparison.ranked, {}
+    rows = comparison.ranked
+    columns: Columns = {}
     for name, found in [
         ("best", comparison.against_best()),
         ("degree", comparison.against("degree")),

@@ -88,8 +88,8 @@ def csv(frame: pd.DataFrame) -> bytes:
     safe = frame.rename(columns=escaping.spreadsheet)
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            column = safe.iloc[:, position]
-            safe.isetitem(position, column.map({v: escaping.spreadsheet(v) for v in set(column)}))
+            values = [escaping.spreadsheet(value) for value in safe.iloc[:, position].tolist()]
+            safe.isetitem(position, pd.Series(values, index=safe.index, dtype=object))
     return safe.to_csv(index=False, lineterminator="\n").encode()
 
 
@@ -128,22 +128,23 @@ class Table:
 
     def text(self) -> str:
         """At most WIDTH columns. Long names wrap; a star stands for bold."""
+        rows = [["*" * is_bold(c) + escaping.plain(str(c)) for c in row] for row in self.rows]
+        headings = [escaping.plain(heading) for heading in self.columns]
+        widths = [
+            max(map(len, [*heading.split(), *texts]), default=1)
+            for heading, *texts in zip(headings, *rows, strict=True)
+        ]
+        roomy = sum(widths) + 2 * len(widths) <= WIDTH
         grid = TerminalTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-        columns = []
-        for i, (heading, numeric) in enumerate(zip(self.columns, self.numeric, strict=True)):
-            cells = [row[i] for row in self.rows]
-            texts = [("*" if is_bold(c) else "") + escaping.plain(str(c)) for c in cells]
-            words = escaping.plain(heading).split()
-            width = max(map(len, [*texts, *words])) if numeric else None
+        for heading, width, numeric in zip(headings, widths, self.numeric, strict=True):
             grid.add_column(
-                Text(" ".join(words)),
+                Text(heading),
                 justify="right" if numeric else "left",
                 overflow="fold",
-                width=width and width + 1,
+                width=width + roomy if numeric else None,
             )
-            columns.append([Text(text) for text in texts])
-        for row in zip(*columns, strict=True):
-            grid.add_row(*row)
+        for row in rows:
+            grid.add_row(*map(Text, row))
         notes = [paragraph(note.replace("in bold", "starred")) for note in self.footnotes]
         return "\n".join([paragraph(self.caption), _printed(grid), *notes])
 

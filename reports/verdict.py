@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from . import vocabulary
 from .comparison import Comparison, Difference
@@ -13,8 +14,8 @@ from .statistics import ALPHA, Estimate
 from .table import labelled
 
 _WARNINGS = {
-    vocabulary.VISIBLE: "Under the published protocol test labels were visible to the methods, so "
-    "those scores do not measure prediction and are not ranked with strict ones.",
+    vocabulary.VISIBLE: "Under the published protocol test labels were visible, so those scores "
+    "can overstate prediction and are not ranked with strict ones.",
     vocabulary.SIMULATED: "Scores on simulated data say nothing about real microbes or diseases.",
     vocabulary.SMOKE: "The quick budget is a smoke run: its scores are not for comparing methods.",
 }
@@ -56,7 +57,7 @@ def _findings(comparison: Comparison) -> list[str]:
         elif best.method != baseline:
             sentences.append(f"There is no result for {baseline} to compare it with.")
     if comparison.setting.task == "signed":
-        sentences.append(_signs(comparison))
+        sentences += [_signs(comparison), *_better_signs(comparison)]
     if stopped:
         sentences.append(f"Not ranked: {stopped}.")
     return sentences
@@ -74,7 +75,7 @@ def _against(difference: Difference) -> str:
     lead = f"It is {abs(test.mean):.3f} {'above' if test.mean >= 0 else 'below'} {reference}"
     if math.isnan(test.p):
         return f"{lead}." if test.folds < 2 else f"{lead} in every fold, which leaves no t-test."
-    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
+    p = vocabulary.p_value(test.p)
     return f"{lead}, which is {'' if test.p < ALPHA else 'not '}distinguishable ({p})."
 
 
@@ -91,10 +92,19 @@ def _signs(comparison: Comparison) -> str:
     return f"{sentence}; its link AUROC is {link.mean:.3f}." if link.folds else f"{sentence}."
 
 
+def _better_signs(comparison: Comparison) -> list[str]:
+    signs = pd.Series([comparison.score(row, "auroc_sign").mean for row in comparison.ranked])
+    if signs.isna().all() or signs.idxmax() == 0:
+        return []
+    return [
+        f"{comparison.ranked[signs.idxmax()].label} has the highest sign AUROC, {signs.max():.3f}."
+    ]
+
+
 def _different_folds(twins: list[Comparison]) -> str:
-    first = twins[0]
+    first = replace(twins[0], has_twin=False)
     return (
-        f"{replace(first, has_twin=False).title} was run on {len(twins)} different sets of folds "
+        f"{labelled(first.title, first.labels)}: run on {len(twins)} different sets of folds "
         f"({', '.join(c.setting.split for c in twins)}). They are not ranked together, because "
         "scores on different test pairs are not comparable. Use the same data, seed, folds and "
         "repeats to get one table."
@@ -106,7 +116,7 @@ def _protocols(pair: ProtocolPair) -> str:
     changes = means[:, 1] - means[:, 0]
     most = int(np.abs(changes).argmax())
     return (
-        f"Published against strict on {pair.title}: hiding the test labels changes "
+        f"{labelled(pair.title, pair.labels)}: going from published to strict changes "
         f"{vocabulary.in_prose(pair.strict.headline)} by a median of {np.median(changes):+.3f} "
         f"over {vocabulary.counted(len(means), 'row')}, and most for {pair.rows[most][0].label}, "
         f"from {means[most, 0]:.3f} to {means[most, 1]:.3f}."

@@ -1,0 +1,119 @@
+"""A figure, and its forms as PDF and PNG. matplotlib is imported only to draw."""
+
+from __future__ import annotations
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from . import escaping
+from .table import labelled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+WIDTH = 7.2
+"""Inches: the full width of a journal page."""
+
+# Okabe and Ito's palette, which every common kind of colour blindness can tell apart.
+BLUE, VERMILION, GREEN, PURPLE, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
+INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
+
+_LINE = 0.15  # inches for a line of the heading
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A drawing under a heading that carries its warnings, so they survive being pasted."""
+
+    name: str
+    """The stem of its files."""
+    title: str
+    draw: Callable[[Canvas], None]
+    """Adds axes to a matplotlib figure. It runs once, in the report's style, without mathtext."""
+    height: float = 3.2
+    """Inches, below the heading."""
+    subtitle: str = ""
+    notes: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+    @property
+    def caption(self) -> str:
+        return labelled(": ".join(filter(None, [self.title, self.subtitle])), self.labels)
+
+    def pdf(self) -> bytes:
+        return self._rendered["pdf"]
+
+    def png(self) -> bytes:
+        return self._rendered["png"]
+
+    def files(self) -> dict[str, bytes]:
+        return {f"figures/{self.name}.{kind}": data for kind, data in self._rendered.items()}
+
+    @cached_property
+    def _rendered(self) -> dict[str, bytes]:
+        import matplotlib.style
+
+        with matplotlib.style.context(["default", _style()]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            canvas = self._canvas()
+            png, pdf = io.BytesIO(), io.BytesIO()
+            canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
+            canvas.set_layout_engine(None)  # or each format would lay it out again
+            canvas.savefig(png, format="png", metadata={"Title": self.caption})
+            canvas.savefig(
+                pdf, format="pdf", metadata={"Title": self.caption, "CreationDate": None}
+            )
+        return {"pdf": pdf.getvalue(), "png": png.getvalue()}
+
+    def _canvas(self) -> Canvas:
+        from matplotlib.figure import Figure as Canvas
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+        warning = "; ".join(self.labels)
+        parts: list[tuple[str, int, dict[str, Any]]] = [
+            (self.title, 84, {"size": 9.5, "weight": "bold"}),
+            (self.subtitle, 124, {"size": 7.5, "color": "#555555"}),
+            (warning[:1].upper() + warning[1:], 100, {"weight": "bold", "color": VERMILION}),
+        ]
+        lines = [
+            (line, font)
+            for text, width, font in parts
+            for line in textwrap.wrap(escaping.plain(text), width)
+        ]
+        height = self.height + _LINE * (len(lines) + 0.8)
+        layout = ConstrainedLayoutEngine(rect=(0, 0, 1, self.height / height))
+        canvas = Canvas(figsize=(WIDTH, height), layout=layout)
+        for i, (line, font) in enumerate(lines):
+            canvas.text(0.008, 1 - _LINE * (i + 1.1) / height, line, **font)
+        self.draw(canvas)
+        return canvas
+
+
+def short(text: str, width: int = 36) -> str:
+    """A name cut in the middle to fit an axis or a legend."""
+    line = escaping.plain(text)
+    return line if len(line) <= width else f"{line[: width - 13]}…{line[-12:]}"
+
+
+@cache
+def _style() -> dict[str, Any]:
+    import seaborn
+
+    return {
+        **seaborn.axes_style("whitegrid"),
+        **seaborn.plotting_context("paper", font_scale=0.85),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "figure.dpi": 170,
+        "font.family": "DejaVu Sans",  # ships with matplotlib, so every machine draws the same
+        "grid.color": "#EBEBEB",
+        "image.cmap": "viridis",
+        "legend.frameon": False,
+        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+        "text.parse_math": False,
+    }
