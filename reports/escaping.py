@@ -55,7 +55,9 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    escaped = "".join(map(_latex_char, unicodedata.normalize("NFC", plain(text))))
+    # A long word, such as a path in an error message, would run off the page unless it may break.
+    pieces = re.findall(r".*?(?:\S{24}(?=\S)|$)", unicodedata.normalize("NFC", plain(text)))
+    escaped = r"\allowbreak{}".join("".join(map(_latex_char, piece)) for piece in pieces if piece)
     return re.sub("-(?=-)", "-{}", escaped)
 
 

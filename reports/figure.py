@@ -33,7 +33,7 @@ class Figure:
     name: str
     """The stem of its files."""
     title: str
-    draw: Callable[[Canvas], None]
+    draw: Callable[[Canvas], object]
     """Adds axes to a matplotlib figure. It runs once, in the report's style, without mathtext."""
     height: float = 3.2
     """Inches, below the heading."""

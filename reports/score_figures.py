@@ -221,8 +221,8 @@ def _by_degree(axes: Axes, comparison: Comparison, part: Breakdown, metric: str)
 def _by_disease(axes: Axes, comparison: Comparison, part: Breakdown, metric: str) -> None:
     pairs = part.pairs.to_numpy(float).clip(min=1)
     styles = {row.method: style for row, style in _styles(comparison).items()}
+    dots: dict[str, Any] = {"linestyle": "none", "markeredgewidth": 0, "alpha": 0.65}
+    dots["markersize"] = 4 if len(pairs) < 100 else 2.5
     for row in best_and_degree(comparison):
-        style = dict(styles[row.method], linestyle="none", markeredgewidth=0, alpha=0.65)
-        size = 4 if len(pairs) < 100 else 2.5
-        axes.plot(pairs, part.of(row, metric), **style, markersize=size, label=_legible(row))
+        axes.plot(pairs, part.of(row, metric), **(styles[row.method] | dots), label=_legible(row))
     _log_x(axes, pairs, "Test pairs of the disease (one point a disease)")

@@ -96,7 +96,10 @@ def metric_tables(comparison: Comparison) -> list[Table]:
         columns = _metric_columns(comparison, rows, metrics)
         columns["Seconds"] = [Number(row.seconds, ".2f", floor=0.01) for row in rows]
         notes = _score_notes(comparison, rows, metrics)
-        notes.append("Seconds are the mean time for a fold, method and head together.")
+        notes.append(
+            "Seconds are the mean time for a fold, method and head together; a fit that folds "
+            "share is divided among them."
+        )
         title = "Classification metrics and time"
         tables.append(row_table(comparison, "classification", title, rows, columns, notes))
     return tables

@@ -217,7 +217,7 @@ class Table:
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{alignment}}}",
                 r"\toprule",
-                " & ".join(map(escaping.latex, self.columns)) + r" \\",
+                " & ".join(map(_latex_heading, self.columns, alignment)) + r" \\",
                 r"\midrule",
                 *lines,
                 r"\bottomrule",
@@ -226,6 +226,15 @@ class Table:
                 "\\end{table}\n",
             ]
         )
+
+
+def _latex_heading(heading: str, side: str) -> str:
+    lines = [
+        escaping.latex(line)
+        for line in textwrap.wrap(heading, 14, break_long_words=False, break_on_hyphens=False)
+    ]
+    stacked = r"\\".join(lines)
+    return rf"\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else stacked
 
 
 def _reasons(row: tuple[Cell, ...]) -> list[str]:
