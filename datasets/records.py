@@ -1,6 +1,7 @@
 """The frozen records that every stage passes on, and the rules that turn them into edges."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,12 +16,12 @@ class Frozen:
     """A record whose arrays are read-only, in whichever process it arrives."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if isinstance(value := getattr(self, field.name), np.ndarray):
+        for f in fields(self):
+            if isinstance(value := getattr(self, f.name), np.ndarray):
                 value.setflags(write=False)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), tuple(getattr(self, f.name) for f in fields(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Pairs(Frozen):
         return len(self.microbe)
 
     def __getitem__(self, rows: Array | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
     @property
     def ids(self) -> Array:
@@ -97,6 +98,8 @@ class Side(Frozen):
     """Microbes, by the drugs that act on them."""
     lineages: tuple[tuple[str, ...], ...] = ()
     """Each microbe's ancestors from the root down to itself, where a taxonomy is known."""
+    supplied: Mapping[str, Similarity] = field(default_factory=dict)
+    """The user's own functional similarities, under the keys "microbe" and "disease"."""
 
 
 def votes(records: Records) -> tuple[Pairs, Array, Array]:

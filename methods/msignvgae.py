@@ -47,7 +47,7 @@ class MSignVGAE(Method):
     narrow: bool = False
     """Halve every width, as the printed form always does."""
     fuse_microbes: bool = False
-    """Fuse the microbes' GIP with their functional similarities, as the printed form always does."""
+    """Fuse the microbes' GIP with their functional similarities, as the printed form does."""
     noise: bool = True
     multiscale: bool = True
     signed_messages: bool = True

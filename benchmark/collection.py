@@ -1,0 +1,128 @@
+"""From stored predictions to the tables of numbers that reports are made from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..datasets.errors import SignbenchError
+from ..reports.results import CELL, ROW, Results
+from .evaluation import Evaluation
+from .metrics import Prediction, Ranking, measure
+from .store import Store
+
+_GRID = np.linspace(0, 1, 201)
+_DEGREES = {"0": 0, "1": 1, "2-3": 2, "4-7": 4, "8-15": 8, "16+": 16}
+_OUTCOME = [
+    "status",
+    "reason",
+    "train_pairs",
+    "test_pairs",
+    "fit_seconds",
+    "head_seconds",
+    "settings",
+]
+
+
+def stored(folder: Path) -> list[Evaluation]:
+    """Every run logged in a results folder."""
+    store = Store(folder, create=False)
+    logs = store.runs()
+    if not logs:
+        raise SignbenchError(f"No run has finished in {folder}. Repeat the command to resume it.")
+    keys = {cell["key"] for log in logs for cell in log["cells"]} - {""}
+    pieces = {key: piece for key in keys if (piece := store.get(key))}
+    return [Evaluation(log, pieces) for log in logs]
+
+
+def latest_cells(runs: Sequence[Evaluation]) -> list[dict[str, Any]]:
+    """Each cell from the last run that has it, with its `prediction` if it has one."""
+    cells = {}
+    for run in sorted(runs, key=lambda run: run.log["started"]):
+        for cell in run.log["cells"]:
+            if piece := run.pieces.get(cell["key"]):
+                cell = cell | {
+                    "prediction": Prediction(**piece.arrays),
+                    "fit_seconds": piece.facts["fit_seconds"],
+                    "head_seconds": piece.facts["seconds"],
+                }
+            elif cell["key"]:
+                reason = "its stored prediction is missing or damaged; repeat the run"
+                cell = cell | {"status": "failed", "reason": reason}
+            cells[tuple(cell[column] for column in CELL)] = cell
+    return list(cells.values())
+
+
+def collect(runs: Sequence[Evaluation]) -> Results:
+    cells = latest_cells(runs)
+    diseases = {split: names for run in runs for split, names in run.log["diseases"].items()}
+    rows: dict[tuple, list[Prediction]] = {}
+    scores = []
+    for cell in cells:
+        if prediction := cell.get("prediction"):
+            rows.setdefault(tuple(cell[column] for column in ROW), []).append(prediction)
+            place = [cell[column] for column in CELL]
+            scores += [(*place, *score) for score in measure(prediction).items()]
+    curves = [(*row, *point) for row, folds in rows.items() for point in _curves(folds)]
+    breakdown = [
+        (*row, *entry)
+        for row, folds in rows.items()
+        for entry in _breakdown(pool(folds), diseases[row[ROW.index("split")]])
+    ]
+
+    def listed(name: str, key: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame([entry for run in runs for entry in run.log[name]])
+        return table.drop_duplicates(key, keep="last", ignore_index=True)
+
+    return Results(
+        scores=pd.DataFrame(scores, columns=[*CELL, "metric", "value"]),
+        cells=pd.DataFrame(cells, columns=[*CELL, *_OUTCOME]),
+        curves=pd.DataFrame(curves, columns=[*ROW, "curve", "x", "y"]),
+        breakdown=pd.DataFrame(
+            breakdown, columns=[*ROW, "by", "group", "pairs", "metric", "value"]
+        ),
+        methods=listed("methods", ["method"]),
+        databases=listed("databases", ["db", "curation"]),
+        runs=pd.DataFrame(
+            [run.log for run in runs], columns=["command", "started", "versions", "hardware"]
+        ).drop_duplicates(["command", "versions", "hardware"], keep="last"),
+    )
+
+
+def pool(folds: Sequence[Prediction]) -> Prediction:
+    return Prediction(
+        *(np.concatenate([getattr(p, f.name) for p in folds]) for f in fields(Prediction))
+    )
+
+
+def _curves(folds: Sequence[Prediction]) -> Iterator[tuple[str, float, float]]:
+    rankings = [Ranking(*prediction.flattened()) for prediction in folds]
+    rankings = [ranking for ranking in rankings if not np.isnan(ranking.auroc()).any()]
+    if not rankings:
+        return
+    roc = np.mean([np.interp(_GRID, *ranking.roc()) for ranking in rankings], axis=0)
+    # Precision is a step function of recall; a straight line between its points would flatter it.
+    steps = (ranking.precision_recall() for ranking in rankings)
+    pr = np.mean([p[np.maximum(np.searchsorted(r, _GRID), 1)] for r, p in steps], axis=0)
+    yield "roc", 0.0, 0.0
+    for name, heights in (("roc", roc), ("pr", pr)):
+        yield from ((name, x, y) for x, y in zip(_GRID.tolist(), heights.tolist(), strict=True))
+
+
+def _breakdown(pooled: Prediction, diseases: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    band = np.searchsorted(list(_DEGREES.values()), pooled.degree, side="right") - 1
+    for by, group, names in (
+        ("disease", pooled.disease, diseases),
+        ("microbe degree", band, [*_DEGREES]),
+    ):
+        rankings = {"auroc_link": Ranking(*pooled.link(), group)}
+        if pooled.signed:
+            rankings["auroc_sign"] = Ranking(*pooled.sign(), group[pooled.link()[0]])
+        for metric, ranking in rankings.items():
+            for number, pairs, value in zip(
+                ranking.groups, ranking.total, ranking.auroc(), strict=True
+            ):
+                yield by, names[number], int(pairs), metric, value

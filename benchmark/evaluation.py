@@ -1,0 +1,181 @@
+"""Evaluates methods on designs, and records the run so that its tables can be made again."""
+
+import os
+import platform
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import loky
+import numpy as np
+
+from ..datasets.errors import SignbenchError
+from ..datasets.summary import counts
+from ..methods.registry import Card
+from . import tasks
+from .metrics import Prediction, Ranking, mean
+from .options import Options
+from .plan import Cell, Planner, describe_job, modules_of
+from .progress import Progress
+from .protocols import Design
+from .runner import Job, Runner
+from .store import Memory, Piece, Store
+from .tasks import Failure, Recipe
+from .workers import Workers
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A run's log, which is plain JSON, and the predictions that its cells name."""
+
+    log: Mapping[str, Any]
+    pieces: Mapping[str, Piece]
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A store and its workers, open for any number of evaluations."""
+
+    runner: Runner
+    progress: Progress
+
+    @classmethod
+    @contextmanager
+    def open(cls, options: Options, quiet: bool = False) -> Iterator["Bench"]:
+        store = Store(options.out) if options.out else Memory()
+        jobs = options.jobs or max(1, loky.cpu_count() // options.threads)
+        with Workers(jobs, options.threads) as workers:
+            yield cls(Runner(store, workers, options.seconds_allowed), Progress(quiet))
+
+    def describe(self, recipes: Sequence[Recipe]) -> list[dict[str, Any] | Failure]:
+        jobs = [describe_job(recipe) for recipe in recipes]
+        outcomes = self.runner.run(jobs)
+        found = (outcomes[job.key] for job in jobs)
+        return [dict(outcome.facts) if isinstance(outcome, Piece) else outcome for outcome in found]
+
+    def evaluate(
+        self,
+        designs: Sequence[Design],
+        cards: Sequence[Card],
+        options: Options,
+        conditions: tuple[str, ...] = (),
+    ) -> Evaluation:
+        """Every method on every design. `conditions` select further presets."""
+        started = datetime.now(UTC).isoformat(timespec="milliseconds")
+        overrides = options.overrides()
+        planners = [
+            Planner(design, protocol, _task(design, options), options)
+            for design in designs
+            for protocol in options.protocols
+        ]
+        entries = [
+            (planner, Recipe(card, planner.conditions + conditions, overrides.get(card.name, {})))
+            for planner in planners
+            for card in cards
+        ]
+        recipes = [recipe for _, recipe in entries]
+        methods = self.describe(recipes)
+        device = self._device(options.device, recipes)
+        cells = [
+            cell
+            for (planner, recipe), method in zip(entries, methods, strict=True)
+            for cell in planner.cells(recipe, method, device)
+        ]
+        outcomes = self._fill(cells)
+        citations = {
+            recipe.card.name: method["citation"]
+            for recipe, method in zip(recipes, methods, strict=True)
+            if not isinstance(method, Failure)
+        }
+        databases = {id(design.database): design.database for design in designs}.values()
+        log = {
+            "command": options.command(),
+            "started": started,
+            "versions": _versions(),
+            "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {device}",
+            "methods": [
+                {
+                    "method": card.name,
+                    "title": card.title,
+                    "citation": citations.get(card.name, card.citation),
+                    "groups": " ".join(card.groups),
+                }
+                for card in cards
+            ],
+            "databases": [counts(database) for database in databases],
+            "diseases": {design.key[:8]: design.database.diseases for design in designs},
+            "cells": [{**cell.facts, **_status(cell, outcomes)} for cell in cells],
+        }
+        return Evaluation(log, {key: o for key, o in outcomes.items() if isinstance(o, Piece)})
+
+    def _fill(self, cells: Sequence[Cell]) -> dict[str, Piece | Failure]:
+        """Run the cheapest methods first, and announce each row as it is completed."""
+        rows: dict[str, list[Job]] = defaultdict(list)
+        for cell in sorted(cells, key=lambda cell: cell.cost):
+            if isinstance(cell.work, Job):
+                rows["{db} cv={cv} {protocol}: {method} + {head}".format(**cell.facts)].append(
+                    cell.work
+                )
+        row_of = {job.key: name for name, jobs in rows.items() for job in jobs}
+
+        def announce(job: Job, outcomes: Mapping[str, Piece | Failure]) -> None:
+            name = row_of[job.key]
+            row = [outcomes.get(other.key) for other in rows[name]]
+            if None in row:
+                return
+            if failure := next((outcome for outcome in row if isinstance(outcome, Failure)), None):
+                self.progress.say(f"{name}: {failure.status}: {failure.reason}")
+            else:
+                pieces = [outcome for outcome in row if isinstance(outcome, Piece)]
+                self.progress.say(f"{name}: AUROC {_headline(pieces):.3f}")
+
+        return self.runner.run((j for jobs in rows.values() for j in jobs), self.progress, announce)
+
+    def _device(self, wanted: str, recipes: Sequence[Recipe]) -> str:
+        if wanted == "cpu" or not any("torch" in modules_of(recipe) for recipe in recipes):
+            return "cpu"
+        if wanted == "auto" and not shutil.which("nvidia-smi"):  # spares starting torch to ask
+            return "cpu"
+        job = Job("device", tasks.find_device, lambda _: [], ["torch"])
+        answer = Runner(Memory(), self.runner.workers).run([job])["device"]
+        found = answer.facts["device"] if isinstance(answer, Piece) else "cpu"
+        if wanted != "auto" and found == "cpu":
+            raise SignbenchError(
+                f"--device {wanted}: torch finds no CUDA device. Use --device cpu."
+            )
+        return found if wanted == "auto" else wanted
+
+
+def _task(design: Design, options: Options) -> str:
+    if options.task == "signed" and not design.database.signed:
+        raise SignbenchError(f"{design.database.name} has no signs. Use --task unsigned.")
+    return options.task or ("signed" if design.database.signed else "unsigned")
+
+
+def _headline(pieces: Sequence[Piece]) -> float:
+    return mean(np.hstack([Ranking(*Prediction(**p.arrays).flattened()).auroc() for p in pieces]))
+
+
+def _status(cell: Cell, outcomes: Mapping[str, Piece | Failure]) -> dict[str, str]:
+    outcome = outcomes[cell.work.key] if isinstance(cell.work, Job) else cell.work
+    if isinstance(outcome, Failure):
+        return {
+            "status": outcome.status,
+            "reason": outcome.reason,
+            "trace": outcome.trace,
+            "key": "",
+        }
+    assert isinstance(cell.work, Job)
+    return {"status": "ok", "reason": "", "trace": "", "key": cell.work.key}
+
+
+def _versions() -> str:
+    names = ("signbench", "numpy", "pandas", "scikit-learn", "torch", "torch-geometric", "lightgbm")
+    boosters = "xgboost" if platform.system() == "Darwin" else "xgboost-cpu", "ngboost"
+    listed = (f"{name} {version(name)}" for name in (*names, *boosters))
+    return ", ".join([f"Python {platform.python_version()}", *listed])

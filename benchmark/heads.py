@@ -1,0 +1,216 @@
+"""The classifiers that every method shares. Each library is imported only where it is used."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..datasets.records import Array
+from .features import CHUNK, Rows
+
+Settings = Mapping[str, Any]
+Predictor = Callable[[Array], Array]
+"""Feature rows to a probability for each class that training saw."""
+
+# `paper` is each library's defaults. `standard` bins coarsely and samples the columns of wide
+# features, which takes a fraction of the time. `rows` caps the training rows of the two heads that
+# cannot stream them.
+PRESETS: dict[str, dict[str, Settings]] = {
+    "xgboost": {
+        "paper": {"rounds": 100},
+        "standard": {"rounds": 100, "max_bin": 32, "columns": 112},
+        "quick": {"rounds": 10, "max_bin": 16, "columns": 32},
+    },
+    "lightgbm": {
+        "paper": {"rounds": 100},
+        "standard": {"rounds": 100, "max_bin": 32, "columns": 112},
+        "quick": {"rounds": 10, "max_bin": 16, "columns": 32},
+    },
+    "ngboost": {
+        "paper": {"rounds": 500},
+        "standard": {"rounds": 100, "learning_rate": 0.05, "columns": 24, "rows": 20_000},
+        "quick": {"rounds": 10, "learning_rate": 0.2, "columns": 8, "rows": 5_000},
+    },
+    "logistic": {
+        "paper": {"rounds": 100},
+        "standard": {"rounds": 200, "rows": 100_000},
+        "quick": {"rounds": 20, "rows": 20_000},
+    },
+}
+
+
+def predict(
+    head: str, settings: Settings, train: Rows, labels: Array, test: Rows, classes: int, seed: int
+) -> Array:
+    """A probability for each class; 0 for one that training lacks, which the libraries mishandle."""
+    present, dense = np.unique(labels, return_inverse=True)
+    probabilities = np.zeros((len(test), classes), np.float32)
+    if len(present) == 1:
+        probabilities[:, present] = 1
+    elif len(test):
+        predictor = _HEADS[head](train, dense, len(present), seed, **settings)
+        found = np.concatenate([predictor(chunk) for chunk in test.chunks()])
+        probabilities[:, present] = (
+            np.column_stack([1 - found, found]) if found.ndim == 1 else found
+        )
+    if not np.isfinite(probabilities).all():
+        raise ValueError(f"the {head} head predicted NaN")
+    return probabilities
+
+
+def _share(columns: int | None, train: Rows) -> float:
+    return min(1.0, (columns or train.width) / train.width)
+
+
+def _xgboost(
+    train: Rows,
+    labels: Array,
+    classes: int,
+    seed: int,
+    *,
+    rounds: int,
+    columns: int | None = None,
+    max_bin: int = 256,
+    **others: Any,
+) -> Predictor:
+    import xgboost
+
+    class Chunks(xgboost.DataIter):
+        def reset(self) -> None:
+            self.chunks, self.start = train.chunks(), 0
+
+        def next(self, input_data: Callable[..., None]) -> bool:
+            if (chunk := next(self.chunks, None)) is None:
+                return False
+            input_data(data=chunk, label=labels[self.start : self.start + len(chunk)])
+            self.start += len(chunk)
+            return True
+
+    chunks = Chunks()
+    chunks.reset()
+    goal = {"objective": "multi:softprob", "num_class": classes}
+    settings = {
+        **(goal if classes > 2 else {"objective": "binary:logistic"}),
+        "colsample_bytree": _share(columns, train),
+        "max_bin": max_bin,
+        "seed": seed,
+    }
+    data = xgboost.QuantileDMatrix(chunks, max_bin=max_bin)
+    return xgboost.train(settings | others, data, rounds).inplace_predict
+
+
+def _lightgbm(
+    train: Rows,
+    labels: Array,
+    classes: int,
+    seed: int,
+    *,
+    rounds: int,
+    columns: int | None = None,
+    **others: Any,
+) -> Predictor:
+    import lightgbm
+
+    class Chunks(lightgbm.Sequence):
+        batch_size = CHUNK
+
+        def __len__(self) -> int:
+            return len(train)
+
+        def __getitem__(self, rows: Any) -> Array:
+            if isinstance(rows, slice):
+                return train.take(np.arange(*rows.indices(len(train))))
+            return train.take(np.array([rows]))[0].astype(np.float64)
+
+    # LightGBM samples a sequence one row at a time, so only a matrix too large to hold is streamed.
+    data = Chunks() if len(train) * train.width > 1e8 else train.take(np.arange(len(train)))
+    goal = {"objective": "multiclass", "num_class": classes}
+    settings = {
+        **(goal if classes > 2 else {"objective": "binary"}),
+        "feature_fraction": _share(columns, train),
+        "min_data_in_leaf": int(np.clip(len(train) // 10, 1, 20)),  # 20 would not split 30 rows
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+        "seed": seed,
+    } | others
+    booster = lightgbm.train(settings, lightgbm.Dataset(data, labels, params=settings), rounds)
+    return lambda rows: np.asarray(booster.predict(rows))
+
+
+def _capped(train: Rows, labels: Array, most: int | None, seed: int) -> tuple[Array, Array, Array]:
+    """At most about so many rows, thinning the commonest class, with weights that undo that."""
+    counts = np.bincount(labels)
+    common = labels == counts.argmax()
+    others = len(labels) - counts.max()
+    rate = min(1.0, max(others, (most or len(labels)) - others) / counts.max())
+    rows = np.flatnonzero(~common | (np.random.RandomState(seed).rand(len(labels)) < rate))
+    return train.take(rows), labels[rows], np.where(common[rows], 1 / rate, 1.0)
+
+
+def _ngboost(
+    train: Rows,
+    labels: Array,
+    classes: int,
+    seed: int,
+    *,
+    rounds: int,
+    columns: int | None = None,
+    rows: int | None = None,
+    **others: Any,
+) -> Predictor:
+    from ngboost import NGBClassifier
+    from ngboost.distns import k_categorical
+    from ngboost.learners import default_tree_learner
+    from sklearn.base import clone
+
+    x, y, weight = _capped(train, labels, rows, seed)
+    tree = clone(default_tree_learner).set_params(random_state=seed)
+    model = NGBClassifier(
+        Dist=k_categorical(classes),
+        Base=tree,
+        n_estimators=rounds,
+        col_sample=_share(columns, train),
+        random_state=seed,
+        verbose=False,
+        **others,
+    )
+    # NGBoost starts from the unweighted class shares, so the thinning is undone afterwards.
+    undo = np.bincount(y, weight) / np.bincount(y)
+    model.fit(x, y)
+
+    def predictor(chunk: Array) -> Array:
+        odds = model.predict_proba(chunk) * undo
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    return predictor
+
+
+def _logistic(
+    train: Rows,
+    labels: Array,
+    classes: int,
+    seed: int,
+    *,
+    rounds: int,
+    rows: int | None = None,
+    **others: Any,
+) -> Predictor:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    x, y, weight = _capped(train, labels, rows, seed)
+    scaler = StandardScaler().fit(x)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = LogisticRegression(max_iter=rounds, **others).fit(scaler.transform(x), y, weight)
+    return lambda chunk: model.predict_proba(scaler.transform(chunk))
+
+
+_HEADS: dict[str, Callable[..., Predictor]] = {
+    "xgboost": _xgboost,
+    "lightgbm": _lightgbm,
+    "ngboost": _ngboost,
+    "logistic": _logistic,
+}

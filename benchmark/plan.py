@@ -1,0 +1,197 @@
+"""From methods and designs to the cells of a table, each with the jobs that fill it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from ..methods import Graph
+from ..methods.sources import Source
+from . import heads, tasks
+from .keys import digest
+from .options import HEADS, Options, expand
+from .protocols import Design, Exposure, Trial, View, expose
+from .runner import Job
+from .tasks import Failure, Recipe
+
+# Imported before the clock starts. torch loads its compiler with the first optimiser.
+_PRELOAD = {"torch": ["torch", "torch._dynamo"], "logistic": ["sklearn.linear_model"], "none": []}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method and head on one fold."""
+
+    facts: Mapping[str, Any]
+    """The cell's row in `cells.csv`, less its outcome."""
+    work: Job | Failure
+    cost: float = 0
+
+
+def modules_of(recipe: Recipe) -> list[str]:
+    libraries = recipe.card.source.libraries & set(tasks.LIBRARIES)
+    libraries |= {"torch"} if "torch_geometric" in libraries else set()
+    return [module for name in sorted(libraries) for module in _PRELOAD.get(name, [name])]
+
+
+def describe_job(recipe: Recipe) -> Job:
+    card = recipe.card
+    key = digest(
+        card.source.fingerprint, card.name, card.error, recipe.conditions, recipe.overrides
+    )
+    return Job(digest("describe", key), tasks.describe, lambda _: [recipe], modules_of(recipe))
+
+
+@cache
+def _heads_fingerprint() -> str:
+    return Source.read(heads.__name__, Path(heads.__file__)).fingerprint
+
+
+def head_settings(head: str, options: Options) -> dict[str, Any]:
+    def parse(text: str) -> Any:
+        try:
+            return json.loads(text.lower())
+        except ValueError:
+            return text
+
+    chosen = {name: parse(text) for name, text in options.overrides().get(head, {}).items()}
+    return {} if head == "none" else {**heads.PRESETS[head][options.budget], **chosen}
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Plans one table: a design under one protocol and task."""
+
+    design: Design
+    protocol: str
+    task: str
+    options: Options
+
+    @cached_property
+    def setting(self) -> dict[str, str]:
+        return {
+            "db": self.design.database.name,
+            "curation": self.design.database.curation,
+            "protocol": self.protocol,
+            "cv": self.design.cv,
+            "task": self.task,
+            "negatives": self.design.negatives,
+            "budget": self.options.budget,
+            "split": self.design.key[:8],
+        }
+
+    @cached_property
+    def _everything(self) -> Graph:
+        db = self.design.database
+        return Graph(db.microbes, db.diseases, db.records, db.side, db.curation)
+
+    @cached_property
+    def _nodes_key(self) -> str:
+        db = self.design.database
+        return digest(db.microbes, db.diseases, db.side, db.curation)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.options.budget, self.protocol, self.task, self.design.database.name
+
+    def cells(
+        self, recipe: Recipe, method: dict[str, Any] | Failure, device: str
+    ) -> Iterator[Cell]:
+        """The cells of a method, given its description or why there is none."""
+        modules = modules_of(recipe)
+        device = device if "torch" in modules else "cpu"
+        for head in self._heads({} if isinstance(method, Failure) else method):
+            for trial in self.design.trials:
+                facts = {
+                    **self.setting,
+                    "method": recipe.card.name,
+                    "head": head,
+                    "repeat": trial.repeat,
+                    "fold": trial.number,
+                    "train_pairs": len(trial.examples),
+                    "test_pairs": len(trial.fold.test),
+                    "settings": "{}",
+                }
+                if isinstance(method, Failure):
+                    yield Cell(facts, method)
+                    continue
+                exposure = expose(self.design, trial, self.protocol, method, head)
+                fits = [
+                    self._fit(recipe, method, view, exposure.leaked, modules, device)
+                    for view in exposure.views
+                ]
+                job = self._head(recipe.card.name, head, trial, exposure, fits)
+                facts["settings"] = json.dumps(method["settings"])
+                yield Cell(facts, job, method["cost"] * len(fits))
+
+    def _heads(self, method: Mapping[str, Any]) -> Sequence[str]:
+        direct = ["none"] if method.get("scores") and self.task == "unsigned" else []
+        own = method.get("paper_head", "xgboost")
+        own = own if own in (*HEADS, *direct) else "xgboost"
+        named = [own if head == "paper" else head for head in expand(self.options.heads, HEADS)]
+        return list(dict.fromkeys([*named, *direct]))
+
+    def _fit(
+        self,
+        recipe: Recipe,
+        method: Mapping[str, Any],
+        view: View,
+        leaked: bool,
+        modules: list[str],
+        device: str,
+    ) -> Job:
+        def arguments(_: list[bytes]) -> list[Any]:
+            whole = self._everything if leaked else None
+            graph = replace(self._everything, records=view.records, device=device, leaked=whole)
+            return [recipe, graph, view.seed, view.pairs]
+
+        key = digest(
+            recipe.card.source.fingerprint,
+            recipe.card.class_name,
+            method["settings"],
+            self._nodes_key,
+            view.key,
+            self.design.leaks[0].key if leaked else None,
+            device,
+            self.options.threads,
+        )
+        return Job(
+            digest(key, view.pairs_key),
+            tasks.fit,
+            arguments,
+            modules,
+            shared_key=key,
+            label=f"{self.setting['db']}: fitting {recipe.card.name}",
+            cost=method["cost"] * {"quick": 0.1, "standard": 1, "paper": 15}[self.options.budget],
+        )
+
+    def _head(self, name: str, head: str, trial: Trial, exposure: Exposure, fits: list[Job]) -> Job:
+        settings = head_settings(head, self.options)
+
+        def arguments(pieces: list[bytes]) -> list[Any]:
+            degree = trial.degrees(len(self.design.database.microbes))
+            examples = exposure.train, exposure.test
+            return [
+                head,
+                settings,
+                self.task,
+                trial.seed,
+                pieces,
+                *examples,
+                degree,
+                exposure.sharers,
+            ]
+
+        sources = [fit.shared_key for fit in fits]
+        return Job(
+            digest(_heads_fingerprint(), head, settings, self.task, trial.key, sources),
+            tasks.classify,
+            arguments,
+            _PRELOAD.get(head, [head]),
+            needs=fits,
+            label=f"{self.setting['db']}: {head} on {name}",
+            cost={"quick": 0.2, "standard": 1.5, "paper": 10}[self.options.budget]
+            * (head != "none"),
+        )

@@ -1,0 +1,183 @@
+"""What each fit may see. This is the one place where a test label could reach a method."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..datasets.database import Database
+from ..datasets.records import Array, Pairs, Records
+from .draws import Draws
+from .keys import digest
+from .splits import Examples, Fold, Splitter
+
+INNER_FOLDS = 5
+WITHHELD = 0.3
+"""The share of the training edges that is kept from a learned embedding's encoder."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The input of one fit, and the examples that it must describe."""
+
+    records: Records
+    seed: int
+    examples: tuple[Examples, ...]
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        pairs = Pairs.join(list(self.examples))
+        return pairs[np.unique(pairs.ids, return_index=True)[1]]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.records, self.seed)
+
+    @cached_property
+    def pairs_key(self) -> str:
+        return digest(self.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """An outer fold, split again in the same way. The inner test pairs are what a head trains on."""
+
+    repeat: int
+    number: int
+    seed: int
+    fold: Fold
+    inner: list[Fold]
+    encoder: Records
+
+    @classmethod
+    def of(
+        cls,
+        fold: Fold,
+        split: Splitter,
+        seed: int,
+        repeat: int,
+        number: int,
+        share: float = WITHHELD,
+    ) -> "Trial":
+        draws = Draws("trial", seed, repeat, number)
+        count = max(2, min(INNER_FOLDS, split.most_folds(fold.train)))
+        inner = split(fold.train, count, draws, reserved=fold.test)
+        return cls(
+            repeat, number, draws.seed(), fold, inner, split.withhold(fold.train, share, draws)
+        )
+
+    @cached_property
+    def examples(self) -> Examples:
+        return Examples.join([fold.test for fold in self.inner])
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.examples, self.fold.test, self.seed, self.whole.key)
+
+    @cached_property
+    def whole(self) -> View:
+        """All the training records, describing the test pairs."""
+        return View(self.fold.train, self.seed, (self.fold.test,))
+
+    @cached_property
+    def crossed(self) -> list[View]:
+        """Graphs that each lack the training pairs they describe."""
+        return [View(fold.train, self.seed, (fold.test,)) for fold in self.inner]
+
+    @cached_property
+    def thinned(self) -> View:
+        """One graph that lacks some of the training edges, describing every pair."""
+        return View(self.encoder, self.seed, (self.examples, self.fold.test))
+
+    def degrees(self, microbes: int) -> Array:
+        return np.bincount(np.unique(self.fold.train.ids) >> 32, minlength=microbes).astype(
+            np.int32
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A database under one kind of split: the trials that every method shares."""
+
+    database: Database
+    cv: str
+    negatives: str
+    seed: int
+    trials: list[Trial]
+
+    @classmethod
+    def of(
+        cls,
+        database: Database,
+        cv: str,
+        negatives: str,
+        seed: int,
+        repeats: list[list[Fold]],
+        share: float = WITHHELD,
+    ) -> "Design":
+        split = Splitter(cv, negatives, database.curation, database.shape)
+        trials = [
+            Trial.of(fold, split, seed, repeat, number, share)
+            for repeat, folds in enumerate(repeats)
+            for number, fold in enumerate(folds)
+        ]
+        return cls(database, cv, negatives, seed, trials)
+
+    @classmethod
+    def drawn(
+        cls, database: Database, cv: str, negatives: str, seed: int, folds: int, repeats: int
+    ) -> "Design":
+        split = Splitter(cv, negatives, database.curation, database.shape)
+        made = [split(database.records, folds, Draws("folds", seed, r)) for r in range(repeats)]
+        return cls.of(database, cv, negatives, seed, made)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal only where the data and all the folds are."""
+        return digest(self.database.microbes, self.database.diseases, [t.key for t in self.trials])
+
+    @cached_property
+    def leaks(self) -> dict[int, View]:
+        """For each repeat the whole database, test edges and all, describing all folds' pairs."""
+        views = {}
+        for repeat in {trial.repeat for trial in self.trials}:
+            trials = [trial for trial in self.trials if trial.repeat == repeat]
+            examples = tuple(part for t in trials for part in (t.examples, t.fold.test))
+            seed = Draws("published", self.seed, repeat).seed()
+            views[repeat] = View(self.database.records, seed, examples)
+        return views
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """The fits behind one cell, and which of them describes which examples."""
+
+    views: list[View]
+    train: list[tuple[int, Examples]]
+    test: tuple[int, Examples]
+    leaked: bool = False
+    """Whether the fits also get the whole database, as `graph.leaked`."""
+    sharers: int = 1
+    """How many folds share these fits."""
+
+
+def expose(
+    design: Design, trial: Trial, protocol: str, method: dict[str, Any], head: str
+) -> Exposure:
+    """Apply a protocol to a method, given as `tasks.describe` describes it."""
+    direct, test = head == "none", trial.fold.test
+    saw = "nothing"
+    if protocol == "published":
+        saw = method["paper_saw"] if direct or method["comparable"] else "everything"
+    leaked = saw == "similarities"
+    examples = [] if direct else [(0, trial.examples)]
+    if saw == "everything":
+        sharers = sum(other.repeat == trial.repeat for other in design.trials)
+        return Exposure([design.leaks[trial.repeat]], examples, (0, test), sharers=sharers)
+    if direct:
+        return Exposure([trial.whole], [], (0, test), leaked)
+    if method["comparable"]:
+        examples = [(i, fold.test) for i, fold in enumerate(trial.inner, 1)]
+        return Exposure([trial.whole, *trial.crossed], examples, (0, test), leaked)
+    return Exposure([trial.thinned], examples, (0, test))

@@ -1,0 +1,146 @@
+"""What workers do. Each task is a pure function from picklable values to a packed piece."""
+
+import platform
+import sys
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..datasets.errors import SignbenchError
+from ..datasets.records import Array, Pairs
+from ..methods import Declined, Graph, Method
+from ..methods.registry import Card
+from . import heads
+from .features import Rows, look_up, tabulate
+from .splits import Examples
+from .store import Piece
+
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "torch",
+    "torch_geometric",
+    "xgboost",
+    "lightgbm",
+    "ngboost",
+    "sklearn",
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a worker needs to build a method."""
+
+    card: Card
+    conditions: tuple[str, ...]
+    overrides: Mapping[str, Any]
+
+    def build(self) -> Method:
+        return self.card.build(*self.conditions, overrides=self.overrides)
+
+
+@dataclass(frozen=True)
+class Done:
+    packed: bytes
+    per_pair: bool
+    """Whether the piece holds only the pairs asked for, rather than tables of all nodes."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: str
+    """`failed`, `declined`, or `refused` for a fault in the options, which stops the run."""
+    reason: str
+    trace: str = ""
+
+
+def attempt(task: Callable[..., Piece], modules: Sequence[str], *arguments: Any) -> Done | Failure:
+    """Run a task, and stamp its piece with versions and the time taken, imports aside."""
+    try:
+        for module in modules:
+            import_module(module)
+        wall, processor = time.perf_counter(), time.process_time()
+        piece = task(*arguments)
+    except Declined as error:
+        return Failure("declined", str(error))
+    except MemoryError as error:
+        return Failure("declined", f"it does not fit in memory ({error})")
+    except SignbenchError as error:
+        return Failure("refused", str(error))
+    except (Exception, SystemExit) as error:
+        return Failure("failed", f"{type(error).__name__}: {error}", traceback.format_exc())
+    # Processor time is the shorter on a busy machine, and wall time on several threads.
+    seconds = min(time.perf_counter() - wall, time.process_time() - processor)
+    facts = {**piece.facts, "seconds": seconds, "versions": _versions(tuple(modules))}
+    return Done(Piece(piece.arrays, facts).pack(), "ids" in piece.arrays, seconds)
+
+
+@cache
+def _versions(modules: tuple[str, ...]) -> dict[str, str]:
+    names = {"numpy", *(module.partition(".")[0] for module in modules)}
+    return {"python": platform.python_version()} | {n: sys.modules[n].__version__ for n in names}
+
+
+def describe(recipe: Recipe) -> Piece:
+    """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
+    method = recipe.build()
+    declared = ("comparable", "scores", "paper_head", "paper_saw", "cost")
+    settings = {
+        name: value if isinstance(value, bool | int | float | str | None) else repr(value)
+        for name, value in asdict(method).items()
+    }
+    facts = {name: getattr(method, name) for name in declared}
+    untrained = bool(method.preset("untrained"))
+    citation = getattr(method, "citation", "")
+    return Piece(facts=facts | {"settings": settings, "citation": citation, "untrained": untrained})
+
+
+def find_device() -> Piece:
+    import torch
+
+    return Piece(facts={"device": "cuda" if torch.cuda.is_available() else "cpu"})
+
+
+def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
+    method = recipe.build()
+    return Piece(tabulate(method.fit(graph, seed), graph.shape, pairs, method.scores))
+
+
+def classify(
+    head: str,
+    settings: heads.Settings,
+    task: str,
+    seed: int,
+    fits: Sequence[bytes],
+    train: Sequence[tuple[int, Examples]],
+    test: tuple[int, Examples],
+    degree: Array,
+    sharers: int,
+) -> Piece:
+    """Train a head and predict. Each part of the examples names the fit that describes it."""
+    pieces = [Piece.unpack(packed) for packed in fits]
+    parts = [(pieces[fit].arrays, examples.for_task(task)) for fit, examples in [*train, test]]
+    arrays, tested = parts.pop()
+    if not len(tested):
+        raise Declined("this fold has no pair to test")
+    if head == "none":
+        values = look_up(arrays, tested, "score")
+    else:
+        labels = np.concatenate([examples.label for _, examples in parts])
+        if not len(labels):
+            raise Declined("this fold has no pair to train a head on")
+        classes = 3 if task == "signed" else 2
+        values = heads.predict(
+            head, settings, Rows(parts), labels, Rows([(arrays, tested)]), classes, seed
+        )
+    return Piece(
+        vars(tested) | {"degree": degree[tested.microbe], "values": values},
+        {"fit_seconds": sum(piece.facts["seconds"] for piece in pieces) / sharers},
+    )

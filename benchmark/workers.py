@@ -1,0 +1,117 @@
+"""Worker processes, each of which can die or be killed without harming the rest."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any, Self
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from .store import Piece
+from .tasks import Done, Failure, attempt
+
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Left alone, glibc returns each large tensor to the system and faults it in again the next epoch.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and exit when it is gone, however it went."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@dataclass(frozen=True)
+class _Busy:
+    executor: ProcessPoolExecutor
+    with_torch: bool
+    deadline: float
+    ticket: Any
+
+
+class Workers:
+    """Runs up to `jobs` tasks at once. Processes start when first needed, and are reused.
+
+    Tasks that import torch never share a process with the others: torch and LightGBM bring
+    different OpenMP runtimes on macOS.
+    """
+
+    def __init__(self, jobs: int, threads: int = 1) -> None:
+        self.jobs = jobs
+        self._environment = dict.fromkeys(_THREADS, str(threads)) | _ALLOCATOR
+        self._idle: dict[bool, list[ProcessPoolExecutor]] = defaultdict(list)
+        self._busy: dict[Future, _Busy] = {}
+        # loky replaces a worker whose memory has grown, which loses nothing.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+
+    def __len__(self) -> int:
+        return len(self._busy)
+
+    def submit(
+        self,
+        ticket: Any,
+        task: Callable[..., Piece],
+        modules: Sequence[str],
+        arguments: Sequence[Any],
+        time_limit: float,
+    ) -> None:
+        with_torch = "torch" in modules
+        idle = self._idle[with_torch]
+        executor = idle.pop() if idle else self._start()
+        try:
+            future = executor.submit(attempt, task, modules, *arguments)
+        except BrokenProcessPool:  # it was killed while idle, which is not this task's fault
+            self.submit(ticket, task, modules, arguments, time_limit)
+        else:
+            self._busy[future] = _Busy(executor, with_torch, time.monotonic() + time_limit, ticket)
+
+    def _start(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(os.getpid(),), env=self._environment
+        )
+
+    def finished(self) -> list[tuple[Any, Done | Failure]]:
+        """Wait up to a second, then hand back the tickets of the tasks that have ended."""
+        wait(self._busy, timeout=1, return_when=FIRST_COMPLETED)
+        ended = []
+        for future, busy in list(self._busy.items()):
+            if future.done() and not future.exception():
+                self._idle[busy.with_torch].append(busy.executor)
+                outcome = future.result()
+            elif future.done() or time.monotonic() > busy.deadline:
+                outcome = self._lost(future)
+                busy.executor.shutdown(kill_workers=True)
+            else:
+                continue
+            del self._busy[future]
+            ended.append((busy.ticket, outcome))
+        return ended
+
+    @staticmethod
+    def _lost(future: Future) -> Failure:
+        if not future.done():
+            return Failure("failed", "it ran past the time limit; --time-limit raises that")
+        error = future.exception()
+        return Failure("failed", "its worker died: it crashed, or ran out of memory", repr(error))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        busy = [entry.executor for entry in self._busy.values()]
+        for executor in [*busy, *self._idle[True], *self._idle[False]]:
+            executor.shutdown(kill_workers=True)
+        self._busy.clear()
+        self._idle.clear()

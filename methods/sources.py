@@ -1,0 +1,120 @@
+"""A module's source, read without running it: what it imports, and a fingerprint of its code."""
+
+import ast
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from types import ModuleType
+
+_FOLDERS = {
+    f"signbench.{name}": Path(__file__).parents[1] / name
+    for name in ("benchmark", "datasets", "methods")
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A module as text, which is how a method travels to a worker."""
+
+    module: str
+    path: Path
+    text: str
+
+    @classmethod
+    def read(cls, module: str, path: Path) -> "Source":
+        return cls(module, path, importlib.util.decode_source(path.read_bytes()))
+
+    @property
+    def package(self) -> str:
+        return self.module if self.path.stem == "__init__" else self.module.rpartition(".")[0]
+
+    @property
+    def root(self) -> Path:
+        """The folder from which the module's own name, and its neighbours', are found."""
+        return self.path.parents[self.package.count(".") + 1 if self.package else 0]
+
+    @cached_property
+    def closure(self) -> list["Source"]:
+        """Itself and all it imports, however indirectly, from signbench or from its own package."""
+        found, queue = {self.module: self}, [self]
+        for source in queue:
+            for name in _imports(source):
+                if name not in found and (path := self._locate(name)):
+                    found[name] = Source.read(name, path)
+                    queue.append(found[name])
+        return queue
+
+    @property
+    def libraries(self) -> set[str]:
+        """The top-level names of everything else that the closure imports."""
+        names = {name.partition(".")[0] for source in self.closure for name in _imports(source)}
+        return names - {source.module.partition(".")[0] for source in self.closure} - {"signbench"}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the code of the closure, but not with its comments, docstrings or layout."""
+        code = sorted(_bare(source.text) for source in self.closure)
+        return hashlib.sha256("\0".join(code).encode()).hexdigest()
+
+    def run(self) -> ModuleType:
+        """Execute the text, once in each process."""
+        name = f"signbench_method_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
+        if name not in sys.modules:
+            if not self.package and str(self.root) not in sys.path:
+                sys.path.append(str(self.root))
+            module = sys.modules[name] = ModuleType(name)
+            module.__package__, module.__file__ = self.package, str(self.path)
+            try:
+                exec(compile(self.text, self.path, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+    def _locate(self, name: str) -> Path | None:
+        parts = name.split(".")
+        if folder := _FOLDERS.get(".".join(parts[:2])):
+            base = folder.joinpath(*parts[2:])
+        elif parts[0] != "signbench" and self.package.partition(".")[0] in ("", parts[0]):
+            base = self.root.joinpath(*parts)
+        else:
+            return None
+        return next(
+            (p for p in (base / "__init__.py", base.with_suffix(".py")) if p.is_file()), None
+        )
+
+
+@lru_cache(maxsize=512)
+def parse(source: Source) -> ast.Module:
+    return ast.parse(source.text, source.path)
+
+
+@lru_cache(maxsize=512)
+def _imports(source: Source) -> list[str]:
+    def names(node: ast.AST) -> Iterator[str]:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (source.package or not node.level):
+            base = importlib.util.resolve_name(
+                "." * node.level + (node.module or ""), source.package
+            )
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+        elif not isinstance(node, ast.expr):
+            for child in ast.iter_child_nodes(node):
+                yield from names(child)
+
+    return list(names(parse(source)))
+
+
+class _DropProse(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+
+@lru_cache(maxsize=512)
+def _bare(text: str) -> str:
+    return ast.unparse(_DropProse().visit(ast.parse(text)))

@@ -1,0 +1,48 @@
+"""A database's summary as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+_SHOWN = 10
+_COUNTS = {
+    "microbes": "microbes",
+    "diseases": "diseases",
+    "records": "records",
+    "studies": "studies",
+    "pairs": "pairs",
+    "increased": "  increased",
+    "decreased": "  decreased",
+    "ties": "  tied: a link without a sign",
+    "conflicts": "pairs reported with both signs",
+}
+
+
+def inspection(facts: Mapping[str, Any]) -> str:
+    def section(title: str, lines: list[str], total: int | None = None) -> str:
+        rest = (total or 0) - _SHOWN
+        more = [f"and {rest} more; --json lists them all"] if rest > 0 else []
+        return "\n  ".join([title, *(lines or ["nothing"]), *more])
+
+    def counted(entries: Mapping[str, int]) -> list[str]:
+        return [f"{count:6}  {label}" for label, count in entries.items() if count is not None]
+
+    years = ", {} to {}".format(*facts["years"]) if facts["years"] else ""
+    merged, conflicts = facts["merged"], facts["conflicting_pairs"]
+    table = tabulate(
+        pd.DataFrame(conflicts[:_SHOWN]), "keys", showindex=False, disable_numparse=True
+    )
+    return "\n\n".join(
+        [
+            section(
+                f"{facts['title']}, {facts['curation']} curation{years}",
+                counted({label: facts[key] for key, label in _COUNTS.items()}),
+            ),
+            section("Side information", counted(facts["coverage"])),
+            section("Dropped", counted(facts["dropped"])),
+            section("Merged", [" = ".join(map(repr, g)) for g in merged[:_SHOWN]], len(merged)),
+            section("In conflict (studies for each sign)", table.splitlines(), len(conflicts)),
+        ]
+    )

@@ -1,0 +1,11 @@
+"""Runs the tests in .venv, which is made first if need be. Arguments go to pytest."""
+
+import os
+import sys
+
+from tools import environment
+
+if __name__ == "__main__":
+    environment.use_mirror()
+    os.chdir(environment.ROOT)
+    environment.become("-P", "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *sys.argv[1:])
