@@ -5,11 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api import download, inspect, methods, report, run
+    from .auditing import audit
+    from .plugins import check, new_method
+    from .reproduction import reproduce
 
 # Imported on first use, so that the command line and the workers start without pandas.
-_HOMES = dict.fromkeys(["download", "inspect", "methods", "report", "run"], "api")
+_HOMES = {
+    **dict.fromkeys(["download", "inspect", "methods", "report", "run"], "api"),
+    "audit": "auditing",
+    "check": "plugins",
+    "new_method": "plugins",
+    "reproduce": "reproduction",
+}
 
-__all__ = ["download", "inspect", "methods", "report", "run"]
+__all__ = [
+    "audit",
+    "check",
+    "download",
+    "inspect",
+    "methods",
+    "new_method",
+    "report",
+    "reproduce",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,21 +7,16 @@ from typing import Any
 import pandas as pd
 
 from ..datasets import catalog, downloads, summary
-from ..datasets.database import Database
 from ..datasets.errors import SignbenchError
 from ..datasets.names import suggest
-from ..methods import registry
 from ..reports.files import files
 from ..reports.results import Results
+from . import inputs
 from .collection import collect, stored
 from .evaluation import Bench, Evaluation
-from .options import HEADS, Options, expand
+from .options import Options, expand
 from .outputs import ensure_ours, publish
-from .protocols import Design
-from .splits import Unsplittable
 from .store import Store
-
-YARDSTICKS = ("random", "degree")
 
 
 def run(config: str | Path | None = None, *, quiet: bool = False, **options: Any) -> Results:
@@ -30,55 +25,17 @@ def run(config: str | Path | None = None, *, quiet: bool = False, **options: Any
     >>> run(methods="msignvgae similarity", db="peryton").scores  # doctest: +SKIP
     """
     chosen = Options.of(config, **options)
-    cards = select(chosen)
+    cards = inputs.methods(chosen)
     with Bench.open(chosen, quiet) as bench:
         store = bench.runner.store
         if isinstance(store, Store):
             ensure_ours(store, ["scores.csv", "report.html"])
-        evaluation = bench.evaluate(designs(chosen, bench), cards, chosen)
+        evaluation = bench.evaluate(inputs.designs(chosen, bench.progress.say), cards, chosen)
     results = collect([evaluation])
     if isinstance(store, Store):
         store.log(evaluation.log)
         publish(store, files(results) | _tracebacks(evaluation))
     return results
-
-
-def select(options: Options) -> list[registry.Card]:
-    """The chosen methods, with the yardsticks that every comparison has."""
-    cards = registry.select([*options.methods, *YARDSTICKS])
-    names = [card.name for card in cards]
-    for name in options.overrides():
-        if name not in (*names, *HEADS):
-            raise SignbenchError(
-                f"--set names {name!r}, which is no head and not among --methods.{suggest(name, names)}"
-            )
-    return cards
-
-
-def load(name: str, options: Options) -> Database:
-    return catalog.load(name, options.rule)
-
-
-def designs(options: Options, bench: Bench) -> list[Design]:
-    """A design for each database and split. Where there are several, the impossible are skipped."""
-    made, faults = [], []
-    for name in expand(options.db, catalog.ALL):
-        database = load(name, options)
-        for cv in expand(options.cv, ("1", "2", "3")):
-            folds = options.folds or (10 if cv == "3" else 5)
-            try:
-                made.append(
-                    Design.drawn(
-                        database, cv, options.negatives, options.seed, folds, options.repeats
-                    )
-                )
-            except Unsplittable as error:
-                faults.append(f"{database.name} declines --cv {cv}: {error}")
-    if not made:
-        raise SignbenchError(" ".join(faults))
-    for fault in faults:
-        bench.progress.say(fault)
-    return made
 
 
 def _tracebacks(evaluation: Evaluation) -> dict[str, bytes]:
@@ -87,7 +44,7 @@ def _tracebacks(evaluation: Evaluation) -> dict[str, bytes]:
 
 
 def report(*folders: str | Path, out: str | Path | None = None) -> Results:
-    """Remake the tables and figures of every run in these folders, in `out` or the first of them."""
+    """Remake the tables and figures of every run in these folders, in `out` or the first one."""
     paths = [Path(folder) for folder in folders or ["results"]]
     results = collect([run for path in paths for run in stored(path)])
     publish(Store(Path(out or paths[0])), files(results))
@@ -96,7 +53,7 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Results:
 
 def inspect(db: str = "demo", **options: Any) -> dict[str, Any]:
     """A database's counts, and what was dropped, merged or in conflict."""
-    return summary.describe(load(db, Options.of(**options)))
+    return summary.describe(inputs.load(db, Options.of(**options)))
 
 
 def methods() -> pd.DataFrame:

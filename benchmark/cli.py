@@ -1,5 +1,6 @@
 """The command line: its arguments, and errors as sentences. The work is in `commands`."""
 
+import io
 import sys
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence
@@ -15,10 +16,22 @@ COMMANDS = {
     "inspect": "Show a database's counts, and what was dropped, merged or in conflict.",
     "download": "Fetch the databases ahead, for offline use.",
     "report": "Remake tables and figures from stored results, merging several folders.",
+    "reproduce": "Regenerate the papers' tables and figures, under both protocols.",
+    "audit": "Ask whether a method's score, or a similarity matrix, is real.",
+    "new-method": "Write a working plugin to start from.",
+    "check": "Run the contract checks on methods.",
+}
+_ALL = [f.name for f in fields(Options)]
+_OPTIONS = {
+    "run": _ALL,
+    "inspect": ["db", "curation", "only"],
+    "download": ["db"],
+    "reproduce": ["methods", "db", "folds", "seed", "budget", "set", "jobs", "device", "out"],
+    "audit": [name for name in _ALL if name != "protocol"],
 }
 
 
-def _add_options(parser: ArgumentParser, names: Iterable[str]) -> None:
+def _add_options(parser: ArgumentParser, names: Iterable[str], defaults: bool) -> None:
     known = {f.name: f for f in fields(Options)}
     for option in (known[name] for name in names):
         many, choices = isinstance(option.default, tuple), option.metadata["choices"]
@@ -29,7 +42,7 @@ def _add_options(parser: ArgumentParser, names: Iterable[str]) -> None:
             nargs="+" if many else None,
             metavar="|".join(choices) if choices and not many else option.name.upper(),
             help=option.metadata["help"]
-            + ("" if default in (None, "") else f" Default: {default}."),
+            + (f" Default: {default}." if defaults and default not in (None, "") else ""),
         )
 
 
@@ -47,11 +60,16 @@ def parser_for(command: str) -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
         argument_default=SUPPRESS,
     )
-    if main:
-        _add_options(parser, (f.name for f in fields(Options)))
+    _add_options(parser, _OPTIONS.get(command, ()), command in ("run", "inspect"))
+    if command in ("run", "audit"):
         parser.add_argument("--config", metavar="FILE", help="A TOML file of any of these options.")
-    if command in ("inspect", "download"):
-        _add_options(parser, ["db", "curation"] if command == "inspect" else ["db"])
+    if command == "reproduce":
+        parser.add_argument("names", nargs="*", help="Experiments, papers, all, or TOML files.")
+    if command == "check":
+        parser.add_argument("names", nargs="+", help="Methods, groups, all, or plugins' paths.")
+    if command == "new-method":
+        parser.add_argument("name")
+        parser.add_argument("--folder", help="Default: a checkout's methods/, or else here.")
     if command in ("list", "inspect"):
         parser.add_argument("--json", dest="as_json", action="store_true", help="Print JSON.")
     if command == "report":
@@ -73,6 +91,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
     given = vars(parser_for(command).parse_args(words))
     debug = given.pop("debug", False)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         commands = import_module(".commands", __package__)
         return getattr(commands, f"{command.replace('-', '_')}_command")(**given)

@@ -79,3 +79,51 @@ def download_command(**options: Any) -> int:
     size = sum(path.stat().st_size for path in paths) / 1e6
     print(f"{len(paths)} files ({size:.0f} MB) are in {cache_folder()}, with checksums verified.")
     return 0
+
+
+def reproduce_command(names: list[str] | None = None, **options: Any) -> int:
+    from .experiment import FOLDER, find
+
+    if not names:
+        print(*(f"  {e.name:19} {e.title}" for e in find(["all"])), sep="\n")
+        print(f"\nName some, a paper, or all. To change one, copy its file from {FOLDER}.")
+        return 0
+    from ..reports.terminal import outline
+    from .reproduction import reproduce
+
+    done = reproduce(*names, **options)
+    for one in done:
+        page = Path(options.get("out", "results"), "reproduce", one.name, "report.html")
+        print(outline(one.document), f"Saved {page}, with its tables and figures.\n", sep="\n\n")
+    return int(any(one.failed for one in done))
+
+
+def audit_command(**options: Any) -> int:
+    from ..reports.terminal import outline
+    from .auditing import audit
+
+    done = audit(**options)
+    page = Path(Options.of(**options).out or "", "audit", "report.html")
+    print(outline(done.document), f"Saved {page}, with its tables and figures.", sep="\n\n")
+    return int(done.failed)
+
+
+def new_method_command(name: str, folder: str | None = None) -> int:
+    from .plugins import new_method
+
+    path = new_method(name, folder)
+    print(
+        f"Wrote {path}. Try it:\n  signbench check {path}\n  signbench --methods {path} --db demo"
+    )
+    return 0
+
+
+def check_command(names: list[str]) -> int:
+    from .plugins import check
+
+    table = check(*names)
+    for method, rows in table.groupby("method", sort=False):
+        print(f"{method}: {(rows['status'] == 'ok').sum()} of {len(rows)} checks passed")
+        for row in rows[rows["status"] != "ok"].itertuples():
+            print(f"  {row.status.upper()}: {row.check}: {row.reason}")
+    return int((table["status"] == "failed").any())

@@ -15,6 +15,7 @@ import loky
 import numpy as np
 
 from ..datasets.errors import SignbenchError
+from ..datasets.records import Array
 from ..datasets.summary import counts
 from ..methods.registry import Card
 from . import tasks
@@ -22,7 +23,7 @@ from .metrics import Prediction, Ranking, mean
 from .options import Options
 from .plan import Cell, Planner, describe_job, modules_of
 from .progress import Progress
-from .protocols import Design
+from .protocols import Design, View
 from .runner import Job, Runner
 from .store import Memory, Piece, Store
 from .tasks import Failure, Recipe
@@ -67,16 +68,13 @@ class Bench:
     ) -> Evaluation:
         """Every method on every design. `conditions` select further presets."""
         started = datetime.now(UTC).isoformat(timespec="milliseconds")
-        overrides = options.overrides()
         planners = [
             Planner(design, protocol, _task(design, options), options)
             for design in designs
             for protocol in options.protocols
         ]
         entries = [
-            (planner, Recipe(card, planner.conditions + conditions, overrides.get(card.name, {})))
-            for planner in planners
-            for card in cards
+            (planner, planner.recipe(card, *conditions)) for planner in planners for card in cards
         ]
         recipes = [recipe for _, recipe in entries]
         methods = self.describe(recipes)
@@ -97,7 +95,7 @@ class Bench:
             "command": options.command(),
             "started": started,
             "versions": _versions(),
-            "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {device}",
+            "hardware": f"{platform.platform(terse=True)}, {os.cpu_count()} cores, on {device}",
             "methods": [
                 {
                     "method": card.name,
@@ -112,6 +110,20 @@ class Bench:
             "cells": [{**cell.facts, **_status(cell, outcomes)} for cell in cells],
         }
         return Evaluation(log, {key: o for key, o in outcomes.items() if isinstance(o, Piece)})
+
+    def microbe_table(self, design: Design, card: Card, options: Options, view: View) -> Array:
+        """The microbes' rows of a method's embedding."""
+        planner = Planner(design, options.protocol, _task(design, options), options)
+        recipe = planner.recipe(card)
+        outcome: Any = self.describe([recipe])[0]
+        if not isinstance(outcome, Failure):
+            job = planner.fit(recipe, outcome, view, self._device(options.device, [recipe]))
+            outcome = self.runner.run([job], self.progress)[job.key]
+        if isinstance(outcome, Failure) or "microbes" not in outcome.arrays:
+            raise SignbenchError(
+                f"{card.name}: {getattr(outcome, 'reason', 'it embeds no nodes')}."
+            )
+        return outcome.arrays["microbes"]
 
     def _fill(self, cells: Sequence[Cell]) -> dict[str, Piece | Failure]:
         """Run the cheapest methods first, and announce each row as it is completed."""

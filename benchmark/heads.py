@@ -13,19 +13,29 @@ Settings = Mapping[str, Any]
 Predictor = Callable[[Array], Array]
 """Feature rows to a probability for each class that training saw."""
 
-# `paper` is each library's defaults. `standard` bins coarsely and samples the columns of wide
-# features, which takes a fraction of the time. `rows` caps the training rows of the two heads that
-# cannot stream them.
+MOST_VALUES = 1e8
+"""LightGBM streams only a matrix larger than this, since it samples a stream one row at a time."""
+
+# `paper` is each library's defaults. `standard` grows smaller trees more slowly, which scored
+# higher on inner validation, and samples `columns` of wide features in coarse bins, which is
+# faster. `rows` caps the training rows of the two heads that cannot stream them.
 PRESETS: dict[str, dict[str, Settings]] = {
     "xgboost": {
         "paper": {"rounds": 100},
-        "standard": {"rounds": 100, "max_bin": 32, "columns": 112},
-        "quick": {"rounds": 10, "max_bin": 16, "columns": 32},
+        "standard": {"rounds": 100, "eta": 0.1, "max_depth": 4, "max_bin": 32, "columns": 112},
+        "quick": {"rounds": 10, "max_depth": 4, "max_bin": 16, "columns": 32},
     },
     "lightgbm": {
         "paper": {"rounds": 100},
-        "standard": {"rounds": 100, "max_bin": 32, "columns": 112},
-        "quick": {"rounds": 10, "max_bin": 16, "columns": 32},
+        "standard": {
+            "rounds": 120,
+            "learning_rate": 0.05,
+            "num_leaves": 12,
+            "lambda_l2": 5,
+            "max_bin": 32,
+            "columns": 112,
+        },
+        "quick": {"rounds": 10, "num_leaves": 12, "max_bin": 16, "columns": 32},
     },
     "ngboost": {
         "paper": {"rounds": 500},
@@ -43,7 +53,7 @@ PRESETS: dict[str, dict[str, Settings]] = {
 def predict(
     head: str, settings: Settings, train: Rows, labels: Array, test: Rows, classes: int, seed: int
 ) -> Array:
-    """A probability for each class; 0 for one that training lacks, which the libraries mishandle."""
+    """A probability for each class. One that training lacks, which trips the libraries, gets 0."""
     present, dense = np.unique(labels, return_inverse=True)
     probabilities = np.zeros((len(test), classes), np.float32)
     if len(present) == 1:
@@ -123,8 +133,7 @@ def _lightgbm(
                 return train.take(np.arange(*rows.indices(len(train))))
             return train.take(np.array([rows]))[0].astype(np.float64)
 
-    # LightGBM samples a sequence one row at a time, so only a matrix too large to hold is streamed.
-    data = Chunks() if len(train) * train.width > 1e8 else train.take(np.arange(len(train)))
+    data = Chunks() if len(train) * train.width > MOST_VALUES else train.take(np.arange(len(train)))
     goal = {"objective": "multiclass", "num_class": classes}
     settings = {
         **(goal if classes > 2 else {"objective": "binary"}),

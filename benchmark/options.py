@@ -60,6 +60,15 @@ class Options:
         ("standard", "quick", "paper"),
     )
     set: tuple[str, ...] = option((), "METHOD.SETTING=VALUE or HEAD.SETTING=VALUE.", whole=True)
+    only: tuple[str, ...] = option(
+        (), "Keep only human records, or those against healthy controls.", ("human", "healthy")
+    )
+    similarity: tuple[str, ...] = option(
+        (), "Files of functional similarity, for the methods that take one."
+    )
+    genes: tuple[str, ...] = option(
+        (), "A disease-gene file and a gene network, for the gene-based similarity."
+    )
     jobs: int | None = option(None, "Tasks at once. The usable cores, unless given.", least=1)
     threads: int = option(1, "Threads a task. More may change the last digits.", least=1)
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
@@ -71,19 +80,17 @@ class Options:
     @classmethod
     def of(cls, config: str | Path | None = None, **given: Any) -> "Options":
         """Defaults, then the TOML file `config`, then the given values."""
-        known = {f.name: f for f in fields(cls)}
-        written = (
-            {k.replace("-", "_"): v for k, v in read_toml(Path(config)).items()} if config else {}
-        )
-        values = {}
-        for name, value in (written | given).items():
-            if name not in known:
-                raise SignbenchError(f"There is no option {name!r}.{suggest(name, known)}")
-            values[name] = _clean(name, value, known[name].default, known[name].metadata)
-        if "set" in written:
-            values["set"] = tuple(_settings(written["set"])) + tuple(
-                _settings(given.get("set", ()))
-            )
+        return cls.merged(read_toml(Path(config)) if config else {}, given)
+
+    @classmethod
+    def merged(cls, *layers: Mapping[str, Any]) -> "Options":
+        """Later layers replace earlier ones, except that they add to `set`."""
+        known, values = {f.name: f for f in fields(cls)}, dict[str, Any]()
+        for key, value in (item for layer in layers for item in layer.items()):
+            if (name := key.replace("-", "_")) not in known:
+                raise SignbenchError(f"There is no option {key!r}.{suggest(name, known)}")
+            value = _clean(name, value, known[name].default, known[name].metadata)
+            values[name] = values.get(name, ()) + value if name == "set" else value
         options = cls(**values)
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", options.device):
             raise SignbenchError(f"--device is auto, cpu, cuda or cuda:N, not {options.device!r}.")
@@ -176,6 +183,6 @@ def _clean(name: str, value: Any, default: Any, rules: Mapping[str, Any]) -> Any
                     f"Choose from {', '.join(choices)}."
                 )
     many = isinstance(default, tuple)
-    if not words or (len(words) > 1 and not many):
+    if (not words and default != ()) or (len(words) > 1 and not many):
         raise SignbenchError(f"{flag} takes {'at least ' if many else ''}one value.")
     return tuple(words) if many else words[0].lower()

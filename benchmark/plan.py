@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from ..methods import Graph
+from ..methods.registry import Card
 from ..methods.sources import Source
 from . import heads, tasks
 from .keys import digest
@@ -83,25 +83,18 @@ class Planner:
         }
 
     @cached_property
-    def _everything(self) -> Graph:
-        db = self.design.database
-        return Graph(db.microbes, db.diseases, db.records, db.side, db.curation)
-
-    @cached_property
     def _nodes_key(self) -> str:
         db = self.design.database
         return digest(db.microbes, db.diseases, db.side, db.curation)
 
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        return self.options.budget, self.protocol, self.task, self.design.database.name
+    def recipe(self, card: Card, *conditions: str) -> Recipe:
+        run = self.options.budget, self.protocol, self.task, self.design.database.name
+        return Recipe(card, run + conditions, self.options.overrides().get(card.name, {}))
 
     def cells(
         self, recipe: Recipe, method: dict[str, Any] | Failure, device: str
     ) -> Iterator[Cell]:
         """The cells of a method, given its description or why there is none."""
-        modules = modules_of(recipe)
-        device = device if "torch" in modules else "cpu"
         for head in self._heads({} if isinstance(method, Failure) else method):
             for trial in self.design.trials:
                 facts = {
@@ -119,7 +112,7 @@ class Planner:
                     continue
                 exposure = expose(self.design, trial, self.protocol, method, head)
                 fits = [
-                    self._fit(recipe, method, view, exposure.leaked, modules, device)
+                    self.fit(recipe, method, view, device, exposure.leaked)
                     for view in exposure.views
                 ]
                 job = self._head(recipe.card.name, head, trial, exposure, fits)
@@ -133,18 +126,20 @@ class Planner:
         named = [own if head == "paper" else head for head in expand(self.options.heads, HEADS)]
         return list(dict.fromkeys([*named, *direct]))
 
-    def _fit(
+    def fit(
         self,
         recipe: Recipe,
         method: Mapping[str, Any],
         view: View,
-        leaked: bool,
-        modules: list[str],
         device: str,
+        leaked: bool = False,
     ) -> Job:
+        modules = modules_of(recipe)
+        device = device if "torch" in modules else "cpu"
+
         def arguments(_: list[bytes]) -> list[Any]:
-            whole = self._everything if leaked else None
-            graph = replace(self._everything, records=view.records, device=device, leaked=whole)
+            whole = self.design.graph if leaked else None
+            graph = replace(self.design.graph, records=view.records, device=device, leaked=whole)
             return [recipe, graph, view.seed, view.pairs]
 
         key = digest(

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..datasets.database import Database
 from ..datasets.records import Array, Pairs, Records
+from ..methods import Graph
 from .draws import Draws
 from .keys import digest
 from .splits import Examples, Fold, Splitter
@@ -41,7 +42,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """An outer fold, split again in the same way. The inner test pairs are what a head trains on."""
+    """An outer fold, split again in the same way. A head trains on the inner test pairs."""
 
     repeat: int
     number: int
@@ -131,6 +132,12 @@ class Design:
         split = Splitter(cv, negatives, database.curation, database.shape)
         made = [split(database.records, folds, Draws("folds", seed, r)) for r in range(repeats)]
         return cls.of(database, cv, negatives, seed, made)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The whole database. A fit gets a copy with its own records in place of these."""
+        db = self.database
+        return Graph(db.microbes, db.diseases, db.records, db.side, db.curation)
 
     @cached_property
     def key(self) -> str:

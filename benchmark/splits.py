@@ -30,7 +30,11 @@ class Examples(Pairs):
     def of(cls, edges: Edges, others: Pairs, balanced: bool) -> "Examples":
         rest = np.full(len(others), UNOBSERVED)
         if balanced:
-            rest[: np.count_nonzero(edges.sign == 0) * len(others) // max(len(edges), 1)] = SPARE
+            # Picked by a hash of the pair, so that the same pairs give the same picks in any order.
+            order = np.argsort(others.ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+            rest[order[: np.count_nonzero(edges.sign == 0) * len(others) // max(len(edges), 1)]] = (
+                SPARE
+            )
         label = np.concatenate([np.where(edges.sign == 0, TIE, edges.sign + 1), rest])
         pairs = Pairs.join([edges, others])
         found = cls(
@@ -55,12 +59,14 @@ class Fold(Frozen):
     test: Examples
 
     @classmethod
-    def holding_out(cls, records: Records, curation: Curation, pairs: Pairs) -> "Fold":
+    def holding_out(
+        cls, records: Records, curation: Curation, pairs: Pairs, balanced: bool = False
+    ) -> "Fold":
         """The fold that tests on just these pairs."""
         held = np.isin(records.ids, pairs.ids)
         edges = curate(records[held], curation)
         others = Pairs(pairs.microbe, pairs.disease)[~np.isin(pairs.ids, edges.ids)]
-        return cls(records[~held], Examples.of(edges, others, balanced=False))
+        return cls(records[~held], Examples.of(edges, others, balanced))
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ class Splitter:
         return records[~np.isin(unit, hidden if len(hidden) else order[:1])]
 
     def _units(self, records: Records) -> Array:
-        """Each record's unit, numbered from 0. One with no study or year has −1 and is never tested."""
+        """Each record's unit, from 0. One with no study or year has −1, and is never tested."""
         key = {
             "3": records.ids,
             "1": records.disease,

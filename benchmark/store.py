@@ -93,7 +93,7 @@ class Store(Memory):
             found = marker.read_text(encoding="utf-8", errors="replace").strip()
             if found != str(FORMAT):
                 raise SignbenchError(
-                    f"{marker} says format {found[:20]!r}, but this signbench reads format {FORMAT}. "
+                    f"{marker} says format {found[:20]!r}, but this signbench reads {FORMAT}. "
                     "Upgrade signbench, or choose another --out."
                 )
         elif create:

@@ -13,8 +13,8 @@ def uniform(free: Array, region: Region, count: int, draws: Draws) -> Pairs:
     """So many distinct free pairs of the region, or all if it has fewer."""
     microbes, diseases = region
     local = free[microbes][:, diseases].ravel()
-    available = np.count_nonzero(local)
-    count = min(count, int(available))
+    available = int(np.count_nonzero(local))
+    count = min(count, available)
     cells = np.zeros(0, np.int64)
     while len(cells) < count:
         tried = draws.below(local.size, 2 * count * local.size // available)

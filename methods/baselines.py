@@ -1,6 +1,7 @@
 """What a score must beat before it means anything."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ class Random(Method):
     citation = "A signbench baseline"
     groups = ("baselines",)
     cost = 0.1
+    space = {"width": (8, 32, 224)}
 
     width: int = 224
     """As wide as MSignVGAE's embedding."""
@@ -32,7 +34,7 @@ class Degree(Method):
     name = "degree"
     title = "Degree"
     citation = "A signbench baseline"
-    groups = ("baselines",)
+    groups: ClassVar[tuple[str, ...]] = ("baselines",)
     comparable = True
     cost = 0
 
@@ -46,7 +48,8 @@ class Degree(Method):
             )
             return np.column_stack([degree, np.where(signed, up / np.maximum(signed, 1), 0.5)])
 
-        return Embedding(*map(describe, (edges.microbe, edges.disease), graph.shape))
+        microbes, diseases = graph.shape
+        return Embedding(describe(edges.microbe, microbes), describe(edges.disease, diseases))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a method is, and what its fit returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -24,6 +24,10 @@ class Fitted(ABC):
     def score(self, pairs: Pairs) -> Array:
         """How likely each pair is to be linked, on any scale. See `Method.scores`."""
         raise NotImplementedError("the method sets `scores = True`, but its fit gives no score")
+
+    def explain(self, microbe: int, disease: int) -> str:
+        """A sentence of evidence for a pair, which `predict` shows, if the method has any."""
+        return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +93,9 @@ class Method(ABC):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Settings that replace the defaults when every word of the key describes the run: its
     budget, protocol, task or database, or `untrained`. Those of base classes apply too."""
+
+    space: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    """For each setting worth tuning, the values that `--tune` chooses among."""
 
     paper_head: ClassVar[str] = "xgboost"
 

@@ -20,6 +20,7 @@ class KATZHMDA(Scorer):
     title = "KATZHMDA"
     citation = "Chen, Huang, You, Yan and Wang, Bioinformatics 2017"
     cost = 0.02
+    space = {"length": (2, 3, 4), "beta": (0.001, 0.01, 0.1), "sharpen": (True, False)}
 
     length: int = 2
     beta: float = 0.01

@@ -28,6 +28,7 @@ class LGRSH(Scorer):
     title = "LGRSH"
     citation = "Lei and Wang, Front. Microbiol. 2020, doi:10.3389/fmicb.2020.00579"
     cost = 1.6
+    space = {"p": (0.5, 1.0, 2.0), "q": (0.5, 1.0, 4.0), "width": (32, 128)}
     presets = {
         "quick": {"epochs": 2, "walks": 1, "length": 5},
         "paper": {"share": False},

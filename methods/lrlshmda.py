@@ -24,6 +24,7 @@ class LRLSHMDA(Scorer):
     title = "LRLSHMDA"
     citation = "Wang et al., Sci. Rep. 2017, PMC5548838"
     cost = 0.03
+    space = {"eta": (0.1, 1.0, 10.0), "microbe_share": (0.1, 0.5, 0.9), "sharpen": (True, False)}
 
     eta: float = 1.0
     microbe_share: float = 0.5

@@ -30,6 +30,7 @@ class MDAKRLS(Scorer):
     title = "MDAKRLS"
     citation = "Xu et al., J. Transl. Med. 2021, doi:10.1186/s12967-021-02732-6"
     cost = 0.2
+    space = {"sigma": (1.0, 10.0, 30.0), "gip_share": (0.1, 0.5, 0.9)}
     presets = {"quick": {"sigma": 10.0}}
 
     sigma: float = 0.0

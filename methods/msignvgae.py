@@ -41,6 +41,7 @@ class MSignVGAE(Method):
         "hmdad": {"narrow": True, "fuse_microbes": True},
         "untrained": {"epochs": 0},
     }
+    space = {"epochs": (25, 100, 400), "form": ("released", "printed"), "narrow": (False, True)}
 
     form: Literal["released", "printed"] = "released"
     epochs: int = 300

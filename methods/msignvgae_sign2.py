@@ -28,6 +28,7 @@ class MSignVGAESign2(Twin):
     citation = "Zhu, Hao and Yu, BMC Biol. 2024, doi:10.1186/s12915-024-01968-0"
     groups = ("main",)
     cost = 4
+    space = {"epochs": (25, 100, 400), "narrow": (False, True)}
 
     def sides(self, graph: Graph) -> list[SimilarityGraph]:
         return self.paired(graph, by_sign(graph.signed), by_sign(graph.signed.T))

@@ -24,6 +24,7 @@ class NTSHMDA(Scorer):
     title = "NTSHMDA"
     citation = "Luo and Long, IEEE/ACM TCBB 2020, doi:10.1109/TCBB.2018.2883041"
     cost = 0.05
+    space = {"restart": (0.3, 0.7, 0.9), "jump": (0.5, 0.9), "microbe_share": (0.2, 0.5, 0.8)}
     presets = {"quick": {"steps": 2}}
 
     steps: int = 10

@@ -6,7 +6,7 @@ import importlib.util
 import io
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
@@ -41,7 +41,7 @@ class Card:
         cls = getattr(self.source.run(), self.class_name)
         if not issubclass(cls, Method):
             raise TypeError(f"{self.class_name} must be a subclass of signbench.methods.Method")
-        if not is_dataclass(cls) or "__dataclass_fields__" not in vars(cls):
+        if "__dataclass_fields__" not in vars(cls):
             raise TypeError(f"{self.class_name} needs the decorator @dataclass(frozen=True)")
         return cls
 

@@ -20,9 +20,10 @@ class RNMFMDA(Scorer):
     A random walk with restart picks as many such pairs as there are edges. The factors of each
     node are pulled towards those of its nearest neighbours by GIP.
 
-    Departures: the −1 pairs come from the training edges, where the authors' code picks them once
-    from the whole matrix; its "spy" step has no effect and is left out; a cold disease's row of
-    the walk sums to 1, where that code rescales its column; AdaGrad has an ε.
+    Departures: the −1 pairs come from the training edges, except under the published protocol,
+    which picks them from the whole matrix as the authors' code does; its "spy" step has no effect
+    and is left out; a cold disease's row of the walk sums to 1, where that code rescales its
+    column; AdaGrad has an ε.
     """
 
     name = "rnmfmda"
@@ -31,6 +32,8 @@ class RNMFMDA(Scorer):
         "Peng, Shen, Liao, Liu and Zhou, Front. Microbiol. 2020, doi:10.3389/fmicb.2020.592430"
     )
     cost = 0.2
+    space = {"rank": (8, 18, 40), "importance": (2.0, 8.0), "neighbours": (5, 15)}
+    paper_saw = "similarities"
     presets = {"quick": {"epochs": 3}, "paper": {"epochs": 100}, "untrained": {"epochs": 0}}
 
     epochs: int = 100
@@ -45,7 +48,8 @@ class RNMFMDA(Scorer):
     disease_smoothing: float = 1 / 32
 
     def score(self, graph: Graph, seed: int) -> Array:
-        y = labels(graph.linked, reach(graph.linked, graph.side.symptoms.dense()))
+        known = (graph.leaked or graph).linked
+        y = np.minimum(labels(known, reach(known, graph.side.symptoms.dense())), graph.linked)
         start = np.random.default_rng(seed).normal(0, self.rank**-0.5, (graph.size, self.rank))
         return self.factorise(y, *graph.split(start))
 

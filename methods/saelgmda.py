@@ -38,6 +38,7 @@ class SAELGMDA(Method):
     groups = ("main",)
     paper_head = "lightgbm"
     cost = 5
+    space = {"epochs": (5, 20, 80), "loss": ("released", "printed"), "activity": (0.05, 0.2)}
     presets = {
         "quick": {"epochs": 1},
         "paper": {"epochs": 20, "batch": 32, "pairs": 0},

@@ -48,7 +48,7 @@ class Source:
                     queue.append(found[name])
         return queue
 
-    @property
+    @cached_property
     def libraries(self) -> set[str]:
         """The top-level names of everything else that the closure imports."""
         names = {name.partition(".")[0] for source in self.closure for name in _imports(source)}

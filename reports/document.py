@@ -27,6 +27,8 @@ class Section:
     title: str
     blocks: tuple[Block, ...]
     """In reading order. A string is a paragraph of plain text."""
+    closing: bool = False
+    """Provenance, which the terminal leaves out."""
 
 
 @dataclass(frozen=True)

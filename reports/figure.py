@@ -21,6 +21,7 @@ WIDTH = 7.2
 
 # Okabe and Ito's palette, which every common kind of colour blindness can tell apart.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
+SKY = "#56B4E9"
 INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
 
 _LINE = 0.15  # inches for a line of the heading

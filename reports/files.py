@@ -39,9 +39,9 @@ def provenance(results: Results) -> tuple[Section, ...]:
         for run in results.runs.to_dict("records")
     ]
     return (
-        Section("Data", (database_table(results.databases),)),
-        Section("Citations", (Facts(tuple(citations)),)),
-        Section("Commands, versions and hardware", tuple(runs)),
+        Section("Data", (database_table(results.databases),), closing=True),
+        Section("Citations", (Facts(tuple(citations)),), closing=True),
+        Section("Commands, versions and hardware", tuple(runs), closing=True),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from . import vocabulary
 from .breakdown import DEGREE, DISEASE, Breakdown, best_and_degree, breakdown
 from .comparison import Comparison, Row
-from .figure import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, VERMILION, Figure, short
+from .figure import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION, Figure, short
 from .score_tables import FULL_MODEL
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ _LEADERS = [
     (VERMILION, "-.", "^"),
     (GREEN, (0, (5, 1)), "D"),
     (PURPLE, (0, (3, 1, 1, 1, 1, 1)), "v"),
+    (ORANGE, (0, (2, 1)), "P"),
+    (SKY, (0, (7, 1, 1, 1)), "*"),
 ]
 _FASTEST = 1e-3  # seconds; a log axis has no zero
 
@@ -106,11 +108,11 @@ def _scores(comparison: Comparison, canvas: Canvas) -> None:
         axes.set_xlabel(vocabulary.METRICS[metric])
         stripe(axes, len(rows))
     label_rows(panels[0], rows)
-    _legend(canvas, panels[-1])
+    add_legend(canvas, panels[-1])
 
 
 def _styles(comparison: Comparison) -> dict[Row, dict[str, Any]]:
-    """Up to six rows get a colour, a dash and a marker: more could not be told apart."""
+    """Up to eight rows get a colour, a dash and a marker: more could not be told apart."""
     others = [row for row in comparison.leaders if row.method not in _BASELINES]
     chosen = sorted(others, key=lambda row: row not in others[:3] and row.method != FULL_MODEL)
     looks: dict[Row, tuple[Any, ...]] = dict(zip(chosen, _LEADERS, strict=False))
@@ -121,8 +123,15 @@ def _styles(comparison: Comparison) -> dict[Row, dict[str, Any]]:
     }
 
 
-def _lines(axes: Axes, comparison: Comparison, lines: dict[Row, Any], markersize: float) -> None:
-    styles = _styles(comparison)
+def _lines(
+    axes: Axes,
+    comparison: Comparison,
+    lines: dict[Row, Any],
+    markersize: float,
+    like: Comparison | None = None,
+) -> None:
+    looks = {row.key: style for row, style in _styles(like or comparison).items()}
+    styles = {row: looks[row.key] for row in comparison.leaders if row.key in looks}
     for row, style in styles.items():
         if row in lines:
             axes.plot(*lines[row], **style, markersize=markersize, label=_legible(row), zorder=3)
@@ -137,7 +146,7 @@ def _legible(row: Row) -> str:
     return f" {short(row.label, 30)}"
 
 
-def _legend(canvas: Canvas, *panels: Axes) -> None:
+def add_legend(canvas: Canvas, *panels: Axes) -> None:
     entries: dict[str, Any] = {}
     for axes in reversed(panels):
         handles, labels = axes.get_legend_handles_labels()
@@ -150,20 +159,27 @@ def _legend(canvas: Canvas, *panels: Axes) -> None:
 
 
 def _curves(comparison: Comparison, canvas: Canvas) -> None:
-    groups = dict(iter(comparison.curves.groupby(["curve", "method", "head"], observed=True)))
     roc, pr = canvas.subplots(1, 2)
+    curve_panels(roc, pr, comparison)
+    add_legend(canvas, roc)
+
+
+def curve_panels(
+    roc: Axes, pr: Axes, comparison: Comparison, like: Comparison | None = None
+) -> None:
+    """ROC and precision–recall curves, each method drawn as it is in `like`."""
+    groups = dict(iter(comparison.curves.groupby(["curve", "method", "head"], observed=True)))
     for axes, curve in ((roc, "roc"), (pr, "pr")):
         lines = {
             row: groups[curve, *row.key][["x", "y"]].to_numpy().T
             for row in comparison.leaders
             if (curve, *row.key) in groups
         }
-        _lines(axes, comparison, lines, markersize=0)
+        _lines(axes, comparison, lines, markersize=0, like=like)
         axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
     roc.plot([0, 1], [0, 1], color="#EBEBEB", linewidth=0.8, zorder=1)
     roc.set(xlabel="False positive rate", ylabel="True positive rate")
     pr.set(xlabel="Recall", ylabel="Precision")
-    _legend(canvas, roc)
 
 
 def _log_x(axes: Axes, values: np.ndarray, label: str) -> None:
@@ -207,7 +223,7 @@ def _breakdown(parts: dict[str, Breakdown], comparison: Comparison, canvas: Canv
             axes.locator_params(axis="y", nbins=5)
             if metric in part.scores:
                 (_by_degree if by == DEGREE else _by_disease)(axes, comparison, part, metric)
-    _legend(canvas, *grid[0])
+    add_legend(canvas, *grid[0])
 
 
 def _by_degree(axes: Axes, comparison: Comparison, part: Breakdown, metric: str) -> None:

@@ -1,9 +1,10 @@
 """The summary printed at the end of a run."""
 
 from .comparison import comparisons
+from .document import Document
 from .results import Results
 from .score_tables import ablation_table, comparison_table
-from .table import paragraph
+from .table import Table, paragraph
 from .verdict import verdict
 
 
@@ -12,3 +13,14 @@ def summary(results: Results) -> str:
     found = comparisons(results)
     tables = [t for c in found for t in (comparison_table(c), ablation_table(c, results)) if t]
     return "\n\n".join([*map(paragraph, verdict(found)), *(table.text() for table in tables)])
+
+
+def outline(document: Document) -> str:
+    """A document's verdict, and the text and tables of its sections."""
+    blocks = [block for s in document.sections if not s.closing for block in s.blocks]
+    parts = (
+        b.text() if isinstance(b, Table) else paragraph(b)
+        for b in blocks
+        if isinstance(b, Table | str)
+    )
+    return "\n\n".join([*map(paragraph, document.verdict), *parts])

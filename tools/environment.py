@@ -1,4 +1,4 @@
-"""Sets up a checkout with only Python's standard library: its virtual environment and its mirror."""
+"""A checkout's virtual environment and data mirror, set up with the standard library alone."""
 
 import hashlib
 import os

@@ -30,6 +30,8 @@ def xavier(rows: int, columns: int) -> Tensor:
 def _product(a: Tensor, b: Tensor) -> Tensor:
     # torch sends float32 products to MKL, which takes twice as long as oneDNN on AMD processors.
     if a.is_cpu and a.numel() * b.shape[1] > 2e6 and a.dtype == torch.float32 and _ONEDNN:
+        if not b.T.is_contiguous():  # on a view with gaps it falls back to a very slow loop
+            b = b.contiguous()
         return torch.ops.mkldnn._linear_pointwise(a, b.T, None, "none", [], "")
     return a @ b
 

@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+MIRROR = os.environ.get("SIGNBENCH_MIRROR", "")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real") and not (MIRROR and Path(MIRROR).is_dir()):
+        pytest.skip("SIGNBENCH_MIRROR names no folder")
+
+
+@pytest.fixture
+def mirrored():
+    """The one file of the mirror whose path ends so."""
+
+    def find(ending):
+        (path,) = Path(MIRROR).glob(f"**/{ending}")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def workers():
+    """Shared, since a worker takes seconds to import torch."""
+    from signbench.benchmark.workers import Workers
+
+    with Workers(jobs=1) as started:
+        yield started
+
+
+@pytest.fixture
+def evaluate(workers):
+    """Evaluates at the quick budget, in a new memory unless given a store.
+
+    Returns the evaluation and how many pieces had to be computed.
+    """
+    from signbench.benchmark.evaluation import Bench
+    from signbench.benchmark.options import Options
+    from signbench.benchmark.progress import Progress
+    from signbench.benchmark.runner import Runner
+    from signbench.benchmark.store import Memory
+    from signbench.methods.registry import select
+
+    def run(design, methods, store=None, **options):
+        chosen = Options.of(**{"methods": methods, "budget": "quick"} | options)
+        runner = Runner(store or Memory(), workers, chosen.seconds_allowed)
+        bench = Bench(runner, Progress(quiet=True))
+        return bench.evaluate([design], select(chosen.methods), chosen), runner.computed
+
+    return run

@@ -1,0 +1,138 @@
+"""The program as users run it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from designs import write_plugin
+
+from signbench.benchmark import report
+from signbench.benchmark.cli import main
+from signbench.benchmark.options import Options
+from signbench.datasets.errors import SignbenchError
+
+PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "run_benchmark.py")]
+QUICK = ["--budget", "quick", "--folds", "4", "--methods", "degree"]
+
+
+def start(*arguments):
+    pipe = subprocess.PIPE
+    command = [*PROGRAM, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, start_new_session=True)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    out = tmp_path_factory.mktemp("undisturbed")
+    assert main([*QUICK, "--jobs", "1", "--out", str(out)]) == 0
+    return out
+
+
+def test_interrupted_and_killed_runs_leave_no_worker_and_resume_to_the_same_table(
+    undisturbed, tmp_path
+):
+    for number, pieces in [(signal.SIGINT, 4), (signal.SIGKILL, 12)]:
+        run = start(*QUICK, "--out", tmp_path)
+        while len(list(tmp_path.rglob("*.npz"))) < pieces and run.poll() is None:
+            time.sleep(0.005)
+        workers = psutil.Process(run.pid).children(recursive=True)
+        # Ctrl-C reaches the whole process group; kill -9 only the parent.
+        (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)
+        _, errors = run.communicate(timeout=60)  # returns once no worker holds the pipes
+        assert workers and run.returncode == (130 if number == signal.SIGINT else -9)
+        assert "Traceback" not in errors
+    twins = [start(*QUICK, "--jobs", "2", "--out", tmp_path) for _ in range(2)]
+    assert [(twin.communicate(), twin.returncode)[1] for twin in twins] == [0, 0]
+    assert (tmp_path / "scores.csv").read_bytes() == (undisturbed / "scores.csv").read_bytes()
+
+
+def test_scores_are_tidy_and_random_and_degree_are_always_there(undisturbed):
+    scores = pd.read_csv(undisturbed / "scores.csv")
+    key = ["db", "curation", "protocol", "cv", "task", "negatives", "method", "head", "repeat"]
+    assert not scores.duplicated([*key, "fold", "metric"]).any()
+    assert set(scores["method"]) == {"random", "degree"}
+    assert scores["value"][scores["metric"] == "auroc_micro"].between(0.55, 0.9).all()
+
+
+def test_a_failed_cell_shows_in_the_table_and_the_exit_status_and_report_merges_folders(
+    undisturbed, tmp_path, capsys
+):
+    plugins = write_plugin(tmp_path, "faulty", "1 / 0"), write_plugin(tmp_path, "sound")
+    assert main([*QUICK, *plugins, "--out", str(tmp_path / "mine")]) == 1
+    assert "ZeroDivisionError" in capsys.readouterr().out
+    assert "1 / 0" in (tmp_path / "mine" / "failures.log").read_text()
+    merged = report(undisturbed, tmp_path / "mine", out=tmp_path / "merged")
+    assert merged.cells.groupby("method")["status"].agg(list).to_dict() == {
+        "degree": ["ok"] * 4,
+        "random": ["ok"] * 4,
+        "sound": ["ok"] * 4,
+        "faulty": ["failed"] * 4,
+    }
+
+
+def test_a_file_that_signbench_did_not_write_is_left_alone(tmp_path, capsys):
+    (tmp_path / "scores.csv").write_text("mine")
+    assert main([*QUICK, "--out", str(tmp_path)]) == 2
+    assert "was not written by signbench" in capsys.readouterr().err
+    assert (tmp_path / "scores.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "banned"),
+    [("--help", ["numpy"]), ("list", ["torch", "xgboost", "lightgbm", "pandas", "sklearn"])],
+)
+def test_help_and_list_import_nothing_heavy(command, banned):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *PROGRAM[1:], command], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert run.returncode == 0 and "argparse" in imported and imported.isdisjoint(banned)
+
+
+def test_inspect_prints_json(capsys):
+    assert main(["INSPECT", "--db", "Demo", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["pairs"] == found["increased"] + found["decreased"] + found["ties"]
+    assert len(found["conflicting_pairs"]) == found["conflicts"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--methods msignvga", "Did you mean msignvgae"),
+        ("--heads xgbost", "Did you mean xgboost"),
+        ("--folds 1", "at least 2"),
+        ("--cv 1 --folds 99", "--folds 24 or fewer"),
+        ("--methods degree --set sgcn.epochs=1", "not among --methods"),
+        ("--methods degree --set random.widht=1", "Did you mean width"),
+        ("--set epochs", "METHOD.SETTING=VALUE"),
+        ("--config nowhere.toml", "nowhere.toml"),
+        ("report", "no signbench results"),
+    ],
+)
+def test_a_mistake_gets_a_sentence_with_the_fix(arguments, message, tmp_path, capsys):
+    assert main([*arguments.split(), "--out", str(tmp_path)]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_options_come_from_a_file_and_then_from_the_command_line(tmp_path):
+    config = tmp_path / "run.toml"
+    config.write_text("cv = [1, 2]\nseed = 3\ntime-limit = 9\n[set]\nrandom.width = 4\n")
+    options = Options.of(config, seed="5", heads=["XGBoost,logistic ngboost"], set=["a.b=c"])
+    assert (options.cv, options.seed, options.time_limit) == (("1", "2"), 5, 9)
+    assert options.heads == ("xgboost", "logistic", "ngboost")
+    assert options.overrides() == {"random": {"width": "4"}, "a": {"b": "c"}}
+    with pytest.raises(SignbenchError, match="Did you mean folds"):
+        Options.of(fold=3)
+
+
+def test_curation_follows_the_protocol_and_both_protocols_share_one():
+    rules = [Options.of(protocol=name).rule for name in ("strict", "published", "both")]
+    assert rules == ["majority", "paper", "majority"]

@@ -1,0 +1,23 @@
+"""Sign AUROC on the test parts of Review and Senate: `python -m tools.signed_graphs METHOD...`."""
+
+import sys
+
+import pandas as pd
+
+from signbench.benchmark.evaluation import Bench
+from signbench.benchmark.options import Options
+from signbench.methods.registry import select
+
+from .validation import means, signed_graph
+
+SPLITS = {"review": range(1, 6), "senate": range(1, 2)}
+
+if __name__ == "__main__":
+    options, columns = Options.of(), {}
+    with Bench.open(options, quiet=True) as bench:
+        for name, splits in SPLITS.items():
+            designs = [signed_graph(name, split, "testing") for split in splits]
+            columns[name] = means(
+                bench.evaluate(designs, select(sys.argv[1:]), options), "auroc_sign"
+            )
+    print(pd.DataFrame(columns).to_markdown(floatfmt=".3f"))
