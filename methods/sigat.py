@@ -1,0 +1,103 @@
+"""SiGAT, the signed graph attention network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn.functional import leaky_relu
+
+from ..datasets.records import Array
+from . import Embedding, Graph, Method
+from .parts.pattern import Pattern
+from .parts.sampling import batches, batches_per_epoch
+from .parts.signed import SignedEdges, tanh
+from .parts.tensors import array, matmul
+from .parts.training import seeded, train
+
+PLAIN, MOTIFS = 6, 32
+
+
+@dataclass(frozen=True)
+class SiGAT(Method):
+    """Attends to neighbours under each of 38 relations, and maps all results to one vector.
+
+    Here it has no triangle motifs: a bipartite graph leaves those 32 relations empty, so each
+    gives an affine map of the node's own row. The other six are each sign's undirected, outgoing
+    and incoming edges.
+
+    Departures: edges point from microbe to disease; an epoch has at least one batch; cold nodes
+    start at zero; a tie passes no message.
+    """
+
+    name = "sigat"
+    title = "SiGAT (no triangle motifs)"
+    citation = "Huang, Shen, Hou and Cheng, ICANN 2019, arXiv:1906.10958"
+    cost = 2
+    presets = {"quick": {"epochs": 10}, "paper": {"epochs": 100}, "untrained": {"epochs": 0}}
+
+    epochs: int = 200
+    width: int = 20
+    batch: int = 500
+    """Anchors a step."""
+    favour_decreased: bool = True
+    """Weigh a node's decreased edges by how often its increased ones outnumber them."""
+
+    def fit(self, graph: Graph, seed: int) -> Embedding:
+        edges = SignedEdges(graph)
+        weights = self.edge_weights(edges)
+        anchors = batches(graph.size, self.batch, np.random.default_rng(seed))
+        with seeded(seed, graph.device):
+            network = Network(edges, self.width).to(graph.device)
+            train(
+                network,
+                torch.optim.Adam(network.parameters(), lr=5e-4, weight_decay=1e-4, fused=True),
+                lambda: edges.sign_loss(network(), weights * next(anchors)[edges.source]),
+                self.epochs * batches_per_epoch(graph.size, self.batch),
+            )
+        return Embedding(*graph.split(array(network())))
+
+    def edge_weights(self, edges: SignedEdges) -> Array:
+        increased, decreased = edges.degrees
+        ratio = np.maximum(1, increased // np.maximum(1, decreased))
+        return np.where(self.favour_decreased & (edges.sign < 0), ratio[edges.source], 1.0)
+
+
+class Network(nn.Module):
+    def __init__(self, edges: SignedEdges, width: int) -> None:
+        super().__init__()
+        relations = [
+            edges.with_loops(part)
+            for matrix in (edges.increased, edges.decreased)
+            for part in (matrix, sparse.triu(matrix), sparse.tril(matrix))
+        ]
+        self.pattern = Pattern.of_relations(relations, edges.device)
+        self.x = edges.node_table(width)
+        self.maps = nn.Linear(width, (PLAIN + MOTIFS) * width)
+        # The authors' Kaiming initialisation of a column vector has variance 2.
+        self.score = nn.Parameter(torch.randn(PLAIN, 2, width) * 2**0.5)
+        self.hidden = nn.Linear((1 + PLAIN + MOTIFS) * width, width)
+        self.output = nn.Linear(width, width)
+        for layer in (self.hidden, self.output):
+            nn.init.kaiming_normal_(layer.weight)
+            nn.init.constant_(layer.bias, 0.01)
+
+    def attend(self) -> Tensor:
+        """The six plain relations' results, side by side."""
+        n, width = self.x.shape
+        weight, bias = self.maps.weight[: PLAIN * width], self.maps.bias[: PLAIN * width]
+        h = matmul(self.x, weight.T) + bias
+        halves = matmul(h, torch.block_diag(*self.score.mT))
+        centre, neighbour = halves.view(-1, 2).unbind(dim=1)
+        alpha = self.pattern.attention(centre, neighbour, lambda e: leaky_relu(e, 0.1))
+        return self.pattern.spread(alpha, h.view(-1, width)).view(n, -1)
+
+    def forward(self) -> Tensor:
+        width = self.x.shape[1]
+        own, plain, motifs = self.hidden.weight.split([width, PLAIN * width, MOTIFS * width], dim=1)
+        # The empty relations are affine in x, so they fold into the hidden layer.
+        own = own + motifs @ self.maps.weight[PLAIN * width :]
+        bias = self.hidden.bias + motifs @ self.maps.bias[PLAIN * width :]
+        hidden = matmul(torch.cat([self.x, self.attend()], 1), torch.cat([own, plain], 1).T)
+        return self.output(tanh(hidden + bias))
