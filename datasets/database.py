@@ -38,6 +38,8 @@ class Database:
     merged: tuple[tuple[str, ...], ...] = ()
     """Spellings that were taken for one node."""
     find_side: Callable[["Database"], Side] | None = None
+    reading: tuple[str, ...] = ()
+    """Sentences on how a user's file was read."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,7 +53,7 @@ class Database:
     def side(self) -> Side:
         if self.find_side:
             return self.find_side(self)
-        return look_up(self.microbes, self.diseases, self.mesh)
+        return look_up(self.microbes, self.diseases, self.mesh, self.taxids)
 
 
 def assemble(
@@ -60,11 +62,13 @@ def assemble(
     curation: Curation,
     *,
     listed: pd.DataFrame | None = None,
+    verbatim: bool = True,
 ) -> Database:
     """Number the nodes of a table with `microbe`, `disease` and `sign` (+1, −1, or 0 for none).
 
     Optional columns: study, year, comparator, site, host, taxid, mesh_id, mesh_heading.
     `listed` has a row for each node that may have no record; only `paper` keeps such nodes.
+    It also keeps each spelling as a node of its own. Without `verbatim` it does neither.
     """
     blanks = dict.fromkeys([*TEXT, "mesh_id", "mesh_heading"], "") | {"year": 0, "taxid": 0}
     table = table.assign(**{k: table[k].fillna(v) if k in table else v for k, v in blanks.items()})
@@ -80,7 +84,7 @@ def assemble(
     names, numbers, merged = {}, {}, []
     for side in ("microbe", "disease"):
         everyone = set(nodes[side].dropna())
-        if curation == "paper":
+        if curation == "paper" and verbatim:
             labels = {spelling: spelling for spelling in everyone}
         else:
             labels, groups = _merge_spellings(kept[side])

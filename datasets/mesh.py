@@ -1,5 +1,7 @@
 """Diseases in the MeSH tree, and their semantic similarity (Wang et al. 2010)."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -105,3 +107,45 @@ def resolve(names: Sequence[str], given: Sequence[tuple[str, str]]) -> list[tupl
             mesh_id, heading = ids.get(name, ""), name
         found.append((mesh_id, heading))
     return found
+
+
+_SAME_WORDS = {
+    "cancer": "neoplasm",
+    "tumor": "neoplasm",
+    "tumour": "neoplasm",
+    "gastric": "stomach",
+    "coeliac": "celiac",
+    "mellitu": "",
+    "of": "",
+    "the": "",
+}
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """A name without its word order, accents, possessives, plurals and closing abbreviation."""
+    name = re.sub(r"(\([A-Z][A-Z\d]{1,6}\)|\[\d+\])\s*$", "", name)
+    plain = re.sub(
+        r"[\u0300-\u036f]|'s\b|-(?<=non-)", "", unicodedata.normalize("NFKD", fold(name))
+    )
+    words = (re.sub(r"(?<=\w{3})s$", "", word) for word in re.findall(r"\w+", plain))
+    return tuple(sorted(filter(None, (_SAME_WORDS.get(word, word) for word in words))))
+
+
+@cache
+def _diseases_by_words() -> dict[tuple[str, ...], tuple[str, str]]:
+    mesh, ids = tree(), {heading: mesh_id for mesh_id, heading in _terms().items()}
+    found: dict[tuple[str, ...], list[str]] = {}
+    for heading in filter(mesh.is_disease, mesh.numbers):
+        found.setdefault(_words(heading), []).append(heading)
+    return {words: (ids.get(h[0], ""), h[0]) for words, h in found.items() if len(h) == 1}
+
+
+def match(names: Sequence[str], given: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """As `resolve`, but a disease that it cannot place takes the one heading with the same words.
+
+    So "Crohn's disease (CD)" finds Crohn Disease, and "Colorectal cancer" Colorectal Neoplasms.
+    """
+    return tuple(
+        found if found[1] else _diseases_by_words().get(_words(name), found)
+        for name, found in zip(names, resolve(names, given), strict=True)
+    )

@@ -13,6 +13,24 @@ from .downloads import fetch
 from .names import fold
 from .records import Curation
 
+_SHARED = {"Microbe": "microbe", "Disease": "disease", "Position": "site"}
+HMDAD = _SHARED | {"Evidence": "sign", "PMID": "study"}
+# `Score` is never read: it all but gives the sign away.
+MICROPHENDB = _SHARED | {"Tendency": "sign", "Pmid": "study"}
+PERYTON = {
+    "microbe_scientific_name": "microbe",
+    "disease_name": "disease",
+    "relationship_name": "sign",
+    "publication_PMID": "study",
+    "publication_year": "year",
+    "group_two": "comparator",
+    "samples_origin_name": "site",
+    "host_species_name": "host",
+    "microbe_ncbi_tax_id": "taxid",
+    "disease_mesh_id": "mesh_id",
+    "disease_mesh_heading": "mesh_heading",
+}
+
 
 def _table(name: str, columns: dict[str, str], sep: str = ",") -> pd.DataFrame:
     table = pd.read_csv(fetch(name), sep=sep, dtype=str, na_filter=False, usecols=list(columns))
@@ -24,15 +42,14 @@ def _signs(words: pd.Series, up: str, down: str, otherwise: int = 0) -> pd.Serie
 
 
 def hmdad(curation: Curation) -> Database:
-    columns = {"Microbe": "microbe", "Disease": "disease", "Evidence": "sign"}
-    table = _table("hmdad/records", columns | {"PMID": "study", "Position": "site"}, "\t")
+    table = _table("hmdad/records", HMDAD, "\t")
     table["sign"] = _signs(table["sign"], "Increase", "Decrease")
     mesh = {"Old disease": "disease", "Mesh ID": "mesh_id", "New disease": "mesh_heading"}
     return assemble("hmdad", table.merge(_table("hmdad/mesh", mesh), how="left"), curation)
 
 
-def _labels(nodes: pd.DataFrame, key: str, name: str) -> pd.Series:
-    """Disbiome is keyed on ids. Where two share a name, each label carries its id."""
+def labels(nodes: pd.DataFrame, key: str, name: str) -> pd.Series:
+    """For a source keyed on ids. Where two share a name, each label carries its id."""
     names = nodes[name].str.strip()
     repeated = names.map(fold).duplicated(keep=False)
     return names.where(~repeated, names + " [" + nodes[key].astype(str) + "]").set_axis(nodes[key])
@@ -41,8 +58,8 @@ def _labels(nodes: pd.DataFrame, key: str, name: str) -> pd.Series:
 def disbiome(curation: Curation) -> Database:
     table = pd.read_csv(fetch("disbiome/records"))
     organisms = pd.read_json(fetch("disbiome/microbes"))
-    microbes = _labels(organisms, "organism_id", "name")
-    diseases = _labels(pd.read_json(fetch("disbiome/diseases")), "disease_id", "name")
+    microbes = labels(organisms, "organism_id", "name")
+    diseases = labels(pd.read_json(fetch("disbiome/diseases")), "disease_id", "name")
     mesh = pd.read_csv(fetch("disbiome/mesh"), index_col="disease_id")
     # From id 311 on, this column repeats other diseases' headings. The id column is sound.
     headings = mesh["scientific name"][mesh.index < 311]
@@ -60,8 +77,8 @@ def disbiome_1052(curation: Curation) -> Database:
     table = pd.read_csv(fetch("disbiome-1052/records"), sep="\t", names=["d", "m", "sign"])
     microbes = pd.read_excel(fetch("disbiome-1052/microbes"))
     diseases = pd.read_excel(fetch("disbiome-1052/diseases"))
-    table["microbe"] = table["m"].map(_labels(microbes, "organism_id", "organism_name"))
-    table["disease"] = table["d"].map(_labels(diseases, "disease_id", "disease_name"))
+    table["microbe"] = table["m"].map(labels(microbes, "organism_id", "organism_name"))
+    table["disease"] = table["d"].map(labels(diseases, "disease_id", "disease_name"))
     # This edition has no MeSH ids, but most of its diseases are named alike in the later one.
     mesh = pd.read_csv(fetch("disbiome/mesh"))
     ids = dict(zip(mesh["name"].map(fold), mesh["mesh id"], strict=True))
@@ -69,14 +86,16 @@ def disbiome_1052(curation: Curation) -> Database:
     return replace(assemble("disbiome-1052", table, curation), signed=False)
 
 
+def pubmed_ids(column: pd.Series) -> pd.Series:
+    """MicroPhenDB's column also holds NCI Thesaurus codes and "#N/A", which name no study."""
+    return column.where(column.str.isdigit(), "")
+
+
 def microphendb(curation: Curation) -> Database:
-    # `Score` is never read: it all but gives the sign away.
-    columns = {"Microbe": "microbe", "Disease": "disease", "Tendency": "sign"}
-    table = _table("microphendb/records", columns | {"Pmid": "study", "Position": "site"}, "\t")
+    table = _table("microphendb/records", MICROPHENDB, "\t")
     header = (table["sign"] == "Tendency") & (curation == "majority")
     table["sign"] = _signs(table["sign"], "Increase", "Decrease", 1 if curation == "paper" else 0)
-    # The column also holds NCI Thesaurus codes and "#N/A", which name no study.
-    table["study"] = table["study"].where(table["study"].str.isdigit(), "")
+    table["study"] = pubmed_ids(table["study"])
     columns = {"name": "disease", "meshid": "mesh_id", "scientific name": "mesh_heading"}
     mesh = _table("microphendb/mesh", columns).query("mesh_id != '0'")
     # One name is garbled, differently in the two files.
@@ -91,20 +110,7 @@ def microphendb(curation: Curation) -> Database:
 
 
 def peryton(curation: Curation) -> Database:
-    columns = {
-        "microbe_scientific_name": "microbe",
-        "disease_name": "disease",
-        "relationship_name": "sign",
-        "publication_PMID": "study",
-        "publication_year": "year",
-        "group_two": "comparator",
-        "samples_origin_name": "site",
-        "host_species_name": "host",
-        "microbe_ncbi_tax_id": "taxid",
-        "disease_mesh_id": "mesh_id",
-        "disease_mesh_heading": "mesh_heading",
-    }
-    table = _table("peryton/records", columns, "\t").astype({"year": int, "taxid": int})
+    table = _table("peryton/records", PERYTON, "\t").astype({"year": int, "taxid": int})
     otherwise = -1 if curation == "paper" else 0
     table["sign"] = _signs(table["sign"], "Increased", "Decreased", otherwise)
     table["mesh_id"] = table["mesh_id"].str.removeprefix("MESH:")

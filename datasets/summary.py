@@ -51,6 +51,7 @@ def describe(database: Database) -> dict[str, Any]:
     years = records.year[records.year > 0]
     return counts(database) | {
         "signed": database.signed,
+        "reading": list(database.reading),
         "records": len(records),
         "studies": len(set(records.study) - {""}),
         "years": [int(years.min()), int(years.max())] if len(years) else None,
@@ -62,5 +63,8 @@ def describe(database: Database) -> dict[str, Any]:
             "microbes with a taxon id": int(np.count_nonzero(database.taxids)),
             "microbes with drugs": len(side.drugs.covered),
         },
+        "diseases_outside_mesh": np.delete(
+            np.array(database.diseases, object), side.semantic.covered
+        ).tolist(),
         "conflicting_pairs": conflicts(database).to_dict("records"),
     }

@@ -31,6 +31,7 @@ def inspection(facts: Mapping[str, Any]) -> str:
 
     years = ", {} to {}".format(*facts["years"]) if facts["years"] else ""
     merged, conflicts = facts["merged"], facts["conflicting_pairs"]
+    outside = facts["diseases_outside_mesh"]
     table = tabulate(
         pd.DataFrame(conflicts[:_SHOWN]), "keys", showindex=False, disable_numparse=True
     )
@@ -40,7 +41,9 @@ def inspection(facts: Mapping[str, Any]) -> str:
                 f"{facts['title']}, {facts['curation']} curation{years}",
                 counted({label: facts[key] for key, label in _COUNTS.items()}),
             ),
+            *([section("How it was read", facts["reading"])] if facts["reading"] else []),
             section("Side information", counted(facts["coverage"])),
+            section("Diseases not found in MeSH", outside[:_SHOWN], len(outside)),
             section("Dropped", counted(facts["dropped"])),
             section("Merged", [" = ".join(map(repr, g)) for g in merged[:_SHOWN]], len(merged)),
             section("In conflict (studies for each sign)", table.splitlines(), len(conflicts)),

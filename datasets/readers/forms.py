@@ -1,0 +1,71 @@
+"""Telling which form a file has."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from ..database import Database
+from ..errors import SignbenchError
+from ..records import Curation
+from . import headings, lists, matrices, numbered, signatures
+from .cells import listing
+from .hints import Hints, option
+from .reading import Reading
+from .sheets import Sheet, load, only
+
+
+def read(
+    source: Path | pd.DataFrame,
+    curation: Curation = "majority",
+    hints: Mapping[str, str] | None = None,
+) -> Database:
+    """The database in a file, in an export's folder or in a DataFrame. See docs/input.md."""
+    checked = Hints(hints or {})
+    path = None if isinstance(source, pd.DataFrame) else _file(Path(source).expanduser())
+    sheets = load(path or source, checked)
+    name = path.name if path else "dataframe"
+    if path and path.stem.lower() in ("adj", "interaction", "sig"):  # every such file's name
+        name = f"{path.resolve().parent.name[:20]}-{name}"
+    return _reading(sheets, path, curation, checked).database(name, curation, checked)
+
+
+def _file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    found = [*signatures.named(path, "sig"), path / "adj.txt", path / "full_dump.csv"]
+    if file := next(filter(Path.is_file, found), None):
+        return file
+    raise SignbenchError(f"{path} is a folder without adj.txt or sig.csv; name the file to read.")
+
+
+def _reading(sheets: list[Sheet], path: Path | None, curation: Curation, hints: Hints) -> Reading:
+    if header := signatures.header(sheets, hints):
+        return signatures.read(header, path, hints)
+    if header := headings.find(sheets, numbered.SIDES, hints):
+        return lists.read(header, curation, hints)
+    named = {side: hints.given[side] for side in numbered.SIDES if side in hints.given}
+    if not named:
+        tables = [s for s in sheets if numbered.is_bare(s) or matrices.Labelled.of(s).is_plausible]
+        if tables or "rows" in hints.given:
+            sheet = only(tables or sheets, hints)
+            if numbered.is_bare(sheet):
+                return numbered.read(sheet, path, hints)
+            return matrices.read(matrices.Labelled.of(sheet), hints)
+
+    cells = headings.likely_headings(sheets)
+
+    def is_there(side: str) -> bool:
+        if side in named:
+            return headings.key(named[side]) in map(headings.key, cells)
+        return any(headings.is_heading(cell, side) for cell in cells)
+
+    lacking = [side for side in numbered.SIDES if not is_there(side)] or list(numbered.SIDES)
+    wanted = " or the ".join(
+        f"{side} ({named[side]!r})" if side in named else side for side in lacking
+    )
+    raise SignbenchError(
+        f"{path or sheets[0].where} has no heading for the {wanted} among {listing(cells, 12)}; "
+        f"use {option(**dict.fromkeys(lacking, 'COLUMN'))}, or add a row of headings, or if it is "
+        f"a matrix use {option(rows='microbes')} or {option(rows='diseases')}."
+    )
