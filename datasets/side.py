@@ -6,18 +6,24 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from . import mesh
+from . import mesh, taxonomy
 from .downloads import fetch
 from .names import fold
 from .records import Array, Side, Similarity
 
 
 def look_up(
-    microbes: Sequence[str], diseases: Sequence[str], descriptors: Sequence[tuple[str, str]]
+    microbes: Sequence[str],
+    diseases: Sequence[str],
+    descriptors: Sequence[tuple[str, str]],
+    taxids: Sequence[int] = (),
 ) -> Side:
     ids, headings = zip(*mesh.resolve(diseases, descriptors), strict=True)
     return Side(
-        mesh.tree().similarity(headings), symptom_similarity(ids), drug_similarity(microbes)
+        mesh.tree().similarity(headings),
+        symptom_similarity(ids),
+        drug_similarity(microbes),
+        taxonomy.lineages(microbes, taxids),
     )
 
 
