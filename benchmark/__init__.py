@@ -4,17 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import download, inspect, methods, report, run
+    from .api import download, export_splits, inspect, methods, report, run
     from .auditing import audit
     from .plugins import check, new_method
+    from .prediction import predict
     from .reproduction import reproduce
 
 # Imported on first use, so that the command line and the workers start without pandas.
 _HOMES = {
-    **dict.fromkeys(["download", "inspect", "methods", "report", "run"], "api"),
+    **dict.fromkeys(["download", "inspect", "methods", "report", "run", "export_splits"], "api"),
     "audit": "auditing",
     "check": "plugins",
     "new_method": "plugins",
+    "predict": "prediction",
     "reproduce": "reproduction",
 }
 
@@ -22,9 +24,11 @@ __all__ = [
     "audit",
     "check",
     "download",
+    "export_splits",
     "inspect",
     "methods",
     "new_method",
+    "predict",
     "report",
     "reproduce",
     "run",

@@ -16,6 +16,7 @@ from .collection import collect, stored
 from .evaluation import Bench, Evaluation
 from .options import Options, expand
 from .outputs import ensure_ours, publish
+from .split_files import table_of
 from .store import Store
 
 
@@ -26,11 +27,12 @@ def run(config: str | Path | None = None, *, quiet: bool = False, **options: Any
     """
     chosen = Options.of(config, **options)
     cards = inputs.methods(chosen)
+    designs, notes = inputs.designs(chosen)
     with Bench.open(chosen, quiet) as bench:
         store = bench.runner.store
         if isinstance(store, Store):
             ensure_ours(store, ["scores.csv", "report.html"])
-        evaluation = bench.evaluate(inputs.designs(chosen, bench.progress.say), cards, chosen)
+        evaluation = bench.evaluate(designs, cards, chosen, notes=notes)
     results = collect([evaluation])
     if isinstance(store, Store):
         store.log(evaluation.log)
@@ -51,9 +53,18 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Results:
     return results
 
 
-def inspect(db: str = "demo", **options: Any) -> dict[str, Any]:
+def inspect(db: str | Path | pd.DataFrame = "demo", **options: Any) -> dict[str, Any]:
     """A database's counts, and what was dropped, merged or in conflict."""
-    return summary.describe(inputs.load(db, Options.of(**options)))
+    chosen = Options.of(db=db, **options)
+    return summary.describe(inputs.load(chosen.db[0], chosen))
+
+
+def export_splits(**options: Any) -> pd.DataFrame:
+    """The test pairs of every fold, in the form that the option `splits` reads."""
+    designs, _ = inputs.designs(Options.of(**options))
+    if len(designs) > 1:
+        raise SignbenchError("Splits are exported for one --db and one --cv at a time.")
+    return table_of(designs[0])
 
 
 def methods() -> pd.DataFrame:

@@ -18,16 +18,25 @@ COMMANDS = {
     "report": "Remake tables and figures from stored results, merging several folders.",
     "reproduce": "Regenerate the papers' tables and figures, under both protocols.",
     "audit": "Ask whether a method's score, or a similarity matrix, is real.",
+    "predict": "List the likeliest new increased and decreased microbes.",
+    "splits": "Print the folds' test pairs as CSV.",
     "new-method": "Write a working plugin to start from.",
     "check": "Run the contract checks on methods.",
 }
 _ALL = [f.name for f in fields(Options)]
 _OPTIONS = {
     "run": _ALL,
-    "inspect": ["db", "curation", "only"],
+    "inspect": ["db", "curation", "read", "mesh", "only"],
+    "splits": ["db", "curation", "read", "only", "cv", "folds", "repeats", "seed", "negatives"],
     "download": ["db"],
+    "predict": [
+        *("db", "methods", "heads", "task", "curation", "budget", "set", "seed"),
+        *("only", "read", "mesh", "jobs", "device", "out"),
+    ],
     "reproduce": ["methods", "db", "folds", "seed", "budget", "set", "jobs", "device", "out"],
-    "audit": [name for name in _ALL if name != "protocol"],
+    "audit": [
+        name for name in _ALL if name not in ("protocol", "side", "tune", "test_db", "splits")
+    ],
 }
 
 
@@ -65,6 +74,13 @@ def parser_for(command: str) -> ArgumentParser:
         parser.add_argument("--config", metavar="FILE", help="A TOML file of any of these options.")
     if command == "reproduce":
         parser.add_argument("names", nargs="*", help="Experiments, papers, all, or TOML files.")
+    if command == "predict":
+        parser.add_argument("--disease", help="Rank the microbes for this disease.")
+        parser.add_argument("--microbe", help="Rank the diseases. With neither, all pairs.")
+        parser.add_argument("--top", type=int, help="How many in each direction. Default: 20.")
+        parser.add_argument("--include-known", action="store_true", help="Rank known pairs too.")
+        parser.add_argument("--rank", nargs="+", help="Only these ranks, such as genus species.")
+        parser.add_argument("--site", help="Only microbes recorded at this body site.")
     if command == "check":
         parser.add_argument("names", nargs="+", help="Methods, groups, all, or plugins' paths.")
     if command == "new-method":

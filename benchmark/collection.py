@@ -84,6 +84,7 @@ def collect(runs: Sequence[Evaluation]) -> Results:
         breakdown=pd.DataFrame(
             breakdown, columns=[*ROW, "by", "group", "pairs", "metric", "value"]
         ),
+        notes=tuple(dict.fromkeys(note for run in runs for note in run.log["notes"])),
         methods=listed("methods", ["method"]),
         databases=listed("databases", ["db", "curation"]),
         runs=pd.DataFrame(

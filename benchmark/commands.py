@@ -127,3 +127,28 @@ def check_command(names: list[str]) -> int:
         for row in rows[rows["status"] != "ok"].itertuples():
             print(f"  {row.status.upper()}: {row.check}: {row.reason}")
     return int((table["status"] == "failed").any())
+
+
+def splits_command(**options: Any) -> int:
+    from ..reports.table import csv
+    from .api import export_splits
+
+    sys.stdout.buffer.write(csv(export_splits(**options)))
+    return 0
+
+
+def predict_command(**options: Any) -> int:
+    from ..reports import candidates
+    from ..reports.table import paragraph
+    from .prediction import predict
+
+    found = predict(**options)
+    print(
+        paragraph(found.about.title),
+        *(table.text() for table in candidates.tables(found.about, found.table, brief=True)),
+        paragraph(candidates.track_record(found.about, found.record)),
+        "The evidence, PMIDs, PubMed links and a figure are in report.html and candidates.csv in",
+        sep="\n\n",
+    )
+    print(Path(options.get("out", "results"), found.folder))
+    return 0

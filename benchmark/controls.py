@@ -13,7 +13,7 @@ def coin_flips(database: Database, seed: int) -> Database:
     records = database.records
     ids, pair = np.unique(records.ids, return_inverse=True)
     sign = (2 * Draws("coin flips", seed).below(2, len(ids)) - 1).astype(np.int8)
-    return replace(database, records=replace(records, sign=sign[pair]))
+    return database.with_records(replace(records, sign=sign[pair]))
 
 
 def rewired(database: Database, seed: int) -> Database:
@@ -30,4 +30,4 @@ def rewired(database: Database, seed: int) -> Database:
                 disease[a], disease[b] = disease[b], disease[a]
     records = database.records
     moved = np.array(disease, np.int32)[np.searchsorted(edges.ids, records.ids)]
-    return replace(database, records=replace(records, disease=moved))
+    return database.with_records(replace(records, disease=moved))

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import loky
 import numpy as np
@@ -17,17 +17,20 @@ import numpy as np
 from ..datasets.errors import SignbenchError
 from ..datasets.records import Array
 from ..datasets.summary import counts
-from ..methods.registry import Card
+from ..methods.registry import Card, select
 from . import tasks
 from .metrics import Prediction, Ranking, mean
 from .options import Options
-from .plan import Cell, Planner, describe_job, modules_of
+from .plan import Cell, Entry, Planner, describe_job, modules_of
 from .progress import Progress
 from .protocols import Design, View
 from .runner import Job, Runner
 from .store import Memory, Piece, Store
 from .tasks import Failure, Recipe
+from .tuning import tuned
 from .workers import Workers
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -59,37 +62,43 @@ class Bench:
         found = (outcomes[job.key] for job in jobs)
         return [dict(outcome.facts) if isinstance(outcome, Piece) else outcome for outcome in found]
 
+    def cells(self, entries: Sequence[Entry], device: str, side: bool = False) -> list[list[Cell]]:
+        methods, shared = self.describe([entry.recipe for entry in entries]), None
+        if side:
+            recipe = Recipe(select(["side-information"])[0], (), {})
+            shared = recipe, sound(recipe.card, self.describe([recipe])[0])
+        return [
+            list(entry.planner.cells(entry.recipe, method, entry.trials, device, shared))
+            for entry, method in zip(entries, methods, strict=True)
+        ]
+
     def evaluate(
         self,
         designs: Sequence[Design],
         cards: Sequence[Card],
         options: Options,
         conditions: tuple[str, ...] = (),
+        notes: Sequence[str] = (),
     ) -> Evaluation:
         """Every method on every design. `conditions` select further presets."""
         started = datetime.now(UTC).isoformat(timespec="milliseconds")
         planners = [
-            Planner(design, protocol, _task(design, options), options)
+            Planner(design, protocol, task_for(design, options), options)
             for design in designs
             for protocol in options.protocols
         ]
         entries = [
-            (planner, planner.recipe(card, *conditions)) for planner in planners for card in cards
+            Entry(planner, planner.recipe(card, *conditions), planner.design.trials)
+            for planner in planners
+            for card in cards
         ]
-        recipes = [recipe for _, recipe in entries]
-        methods = self.describe(recipes)
-        device = self._device(options.device, recipes)
+        device = self.device(options.device, [entry.recipe for entry in entries])
+        if options.tune:
+            entries = tuned(self, entries, options.tune, device)
         cells = [
-            cell
-            for (planner, recipe), method in zip(entries, methods, strict=True)
-            for cell in planner.cells(recipe, method, device)
+            cell for own in self.cells(entries, device, options.side == "shared") for cell in own
         ]
         outcomes = self._fill(cells)
-        citations = {
-            recipe.card.name: method["citation"]
-            for recipe, method in zip(recipes, methods, strict=True)
-            if not isinstance(method, Failure)
-        }
         databases = {id(design.database): design.database for design in designs}.values()
         log = {
             "command": options.command(),
@@ -100,11 +109,12 @@ class Bench:
                 {
                     "method": card.name,
                     "title": card.title,
-                    "citation": citations.get(card.name, card.citation),
+                    "citation": card.citation,
                     "groups": " ".join(card.groups),
                 }
                 for card in cards
             ],
+            "notes": [*notes, *(note for design in designs for note in design.notes)],
             "databases": [counts(database) for database in databases],
             "diseases": {design.key[:8]: design.database.diseases for design in designs},
             "cells": [{**cell.facts, **_status(cell, outcomes)} for cell in cells],
@@ -113,17 +123,17 @@ class Bench:
 
     def microbe_table(self, design: Design, card: Card, options: Options, view: View) -> Array:
         """The microbes' rows of a method's embedding."""
-        planner = Planner(design, options.protocol, _task(design, options), options)
+        planner = Planner(design, options.protocol, task_for(design, options), options)
         recipe = planner.recipe(card)
-        outcome: Any = self.describe([recipe])[0]
-        if not isinstance(outcome, Failure):
-            job = planner.fit(recipe, outcome, view, self._device(options.device, [recipe]))
-            outcome = self.runner.run([job], self.progress)[job.key]
-        if isinstance(outcome, Failure) or "microbes" not in outcome.arrays:
-            raise SignbenchError(
-                f"{card.name}: {getattr(outcome, 'reason', 'it embeds no nodes')}."
-            )
-        return outcome.arrays["microbes"]
+        method, device = (
+            sound(card, self.describe([recipe])[0]),
+            self.device(options.device, [recipe]),
+        )
+        job = planner.fit(recipe, method, view, device)
+        arrays = sound(card, self.runner.run([job], self.progress)[job.key]).arrays
+        if "microbes" not in arrays:
+            raise SignbenchError(f"{card.name} gives no embedding of the microbes.")
+        return arrays["microbes"]
 
     def _fill(self, cells: Sequence[Cell]) -> dict[str, Piece | Failure]:
         """Run the cheapest methods first, and announce each row as it is completed."""
@@ -148,7 +158,7 @@ class Bench:
 
         return self.runner.run((j for jobs in rows.values() for j in jobs), self.progress, announce)
 
-    def _device(self, wanted: str, recipes: Sequence[Recipe]) -> str:
+    def device(self, wanted: str, recipes: Sequence[Recipe]) -> str:
         if wanted == "cpu" or not any("torch" in modules_of(recipe) for recipe in recipes):
             return "cpu"
         if wanted == "auto" and not shutil.which("nvidia-smi"):  # spares starting torch to ask
@@ -163,7 +173,14 @@ class Bench:
         return found if wanted == "auto" else wanted
 
 
-def _task(design: Design, options: Options) -> str:
+def sound(card: Card, outcome: T | Failure) -> T:
+    """The outcome, where the caller cannot go on without it."""
+    if isinstance(outcome, Failure):
+        raise SignbenchError(f"{card.name} {outcome.status}: {outcome.reason}")
+    return outcome
+
+
+def task_for(design: Design, options: Options) -> str:
     if options.task == "signed" and not design.database.signed:
         raise SignbenchError(f"{design.database.name} has no signs. Use --task unsigned.")
     return options.task or ("signed" if design.database.signed else "unsigned")

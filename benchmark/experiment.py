@@ -21,6 +21,8 @@ class Experiment:
     """Whose figures to set beside ours. The first is the paper being reproduced."""
     metrics: tuple[str, ...] = ()
     diseases: tuple[str, ...] = ()
+    top: int = 20
+    include_known: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     published: Mapping[str, Any] = field(default_factory=dict)
     strict: Mapping[str, Any] = field(default_factory=dict)

@@ -1,19 +1,22 @@
 """From options to what they name: methods, databases and designs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..datasets import catalog, filters
+from ..datasets import catalog, filters, readers
 from ..datasets.database import Database
 from ..datasets.errors import SignbenchError
 from ..datasets.names import fold, suggest
 from ..datasets.records import Similarity
 from ..methods import registry
 from . import leakage
-from .options import HEADS, Options, expand
+from .options import HEADS, Frame, Options, expand
 from .protocols import Design
+from .split_files import design_from
 from .splits import Unsplittable
+from .transfer import transfer
 
 YARDSTICKS = ("random", "degree")
 
@@ -31,9 +34,19 @@ def methods(options: Options) -> list[registry.Card]:
     return cards
 
 
+def _read(name: str, options: Options) -> Database:
+    if isinstance(name, Frame):
+        database = readers.read(name.table, options.rule, readers.parse_hints(options.read))
+    elif catalog.has(name) or not (Path(name).suffix or Path(name).expanduser().exists()):
+        database = catalog.load(name, options.rule)
+    else:
+        database = readers.read(Path(name), options.rule, readers.parse_hints(options.read))
+    return readers.mesh_ids(options.mesh, database) if options.mesh else database
+
+
 def load(name: str, options: Options, screen: bool = True) -> Database:
     """With `screen`, a supplied similarity that leaks the labels is refused."""
-    database = filters.only(catalog.load(name, options.rule), options.only)
+    database = filters.only(_read(name, options), options.only)
     supplied = {}
     for title, similarity, side in similarities(database, options) if screen else ():
         finding = leakage.examine(title, similarity, side, database)
@@ -50,6 +63,16 @@ def load(name: str, options: Options, screen: bool = True) -> Database:
 
 def similarities(database: Database, options: Options) -> Iterator[tuple[str, Similarity, str]]:
     """The user's similarities: what to call each, its values, and which side it is of."""
+    for path in map(Path, options.similarity):
+        read, faults = [], []
+        for side, names in (("disease", database.diseases), ("microbe", database.microbes)):
+            try:
+                read.append((path.name, readers.similarity(path, names), side))
+            except SignbenchError as error:
+                faults.append(error)
+        if not read:
+            raise faults[0]
+        yield max(read, key=lambda entry: len(entry[1].covered))
     if options.genes:
         from ..datasets.genes import gene_similarity
         from ..methods.parts.similarity import best_match_average
@@ -72,22 +95,35 @@ def node(name: str, names: Sequence[str], kind: str) -> int:
 
 
 def design(database: Database, cv: str, options: Options) -> Design:
+    if options.splits:
+        return design_from(options.splits, database, cv, options)
     folds = options.folds or (10 if cv == "3" else 5)
     return Design.drawn(database, cv, options.negatives, options.seed, folds, options.repeats)
 
 
-def designs(options: Options, say: Callable[[str], None]) -> list[Design]:
-    """A design for each database and split. Where there are several, the impossible are skipped."""
-    made, faults = [], []
+def designs(options: Options) -> tuple[list[Design], list[str]]:
+    """A design for each database and split, with notes on how files were read and any gaps."""
+    made, faults, notes = [], [], list[str]()
+    others = [
+        _read(name, replace(options, mesh=None)) for name in expand(options.test_db, catalog.ALL)
+    ]
     for name in expand(options.db, catalog.ALL):
         database = load(name, options)
-        for cv in expand(options.cv, ("1", "2", "3")):
+        if database.reading and not catalog.has(name):
+            dropped = (f"Dropped: {count} {reason}." for reason, count in database.dropped.items())
+            notes.append(" ".join([f"{database.name}:", *database.reading, *dropped]))
+        draw = options.negatives, options.seed, options.repeats
+        makers = {
+            f"--test-db {other.name}": partial(transfer, database, other, *draw) for other in others
+        } or {
+            f"--cv {cv}": partial(design, database, cv, options)
+            for cv in expand(options.cv, ("1", "2", "3"))
+        }
+        for request, make in makers.items():
             try:
-                made.append(design(database, cv, options))
+                made.append(make())
             except Unsplittable as error:
-                faults.append(f"{database.name} declines --cv {cv}: {error}")
+                faults.append(f"{database.name} declines {request}: {error}")
     if not made:
         raise SignbenchError(" ".join(faults))
-    for fault in faults:
-        say(fault)
-    return made
+    return made, [*notes, *faults]

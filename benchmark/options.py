@@ -15,6 +15,12 @@ from ..datasets.names import suggest
 HEADS = ("xgboost", "lightgbm", "ngboost", "logistic")
 
 
+class Frame(str):
+    """A DataFrame that stands where the name of a database would."""
+
+    table: Any
+
+
 def option(default: Any, help: str, choices: tuple[str, ...] = (), **more: Any) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices, **more})
 
@@ -27,7 +33,7 @@ class Options:
         ("all",), "all, a group (main, ablations, baselines), names, or a plugin's path."
     )
     db: tuple[str, ...] = option(
-        ("demo",), "demo, hmdad, disbiome, microphendb, peryton, all (those four), disbiome-1052."
+        ("demo",), "demo, hmdad, disbiome, microphendb, peryton, all (those four), or a file."
     )
     cv: tuple[str, ...] = option(
         ("3",),
@@ -60,6 +66,18 @@ class Options:
         ("standard", "quick", "paper"),
     )
     set: tuple[str, ...] = option((), "METHOD.SETTING=VALUE or HEAD.SETTING=VALUE.", whole=True)
+    side: str = option(
+        "own",
+        "Shared adds each method again, with side information for its head.",
+        ("own", "shared"),
+    )
+    tune: int | None = option(
+        None, "Tune each method within each fold, with this many trials (needs Optuna).", least=1
+    )
+    test_db: tuple[str, ...] = option((), "Train on --db and test on these, such as bugsigdb.")
+    splits: Path | None = option(None, "Your own folds: microbe, disease and fold.", path=True)
+    read: tuple[str, ...] = option((), "KEY=VALUE, where a file is ambiguous.", whole=True)
+    mesh: Path | None = option(None, "A table of diseases and their MeSH ids.", path=True)
     only: tuple[str, ...] = option(
         (), "Keep only human records, or those against healthy controls.", ("human", "healthy")
     )
@@ -94,6 +112,10 @@ class Options:
         options = cls(**values)
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", options.device):
             raise SignbenchError(f"--device is auto, cpu, cuda or cuda:N, not {options.device!r}.")
+        if options.protocol != "strict" and (
+            options.tune or options.test_db or options.side != "own"
+        ):
+            raise SignbenchError("--tune, --test-db and --side shared need --protocol strict.")
         return options
 
     @property
@@ -152,17 +174,25 @@ def _settings(value: Any, prefix: str = "") -> Iterable[str]:
         yield from [value] if isinstance(value, str) else map(str, value)
 
 
+def _is_path(text: str) -> bool:
+    return 0 < len(text) < 250 and Path(text).expanduser().exists()
+
+
 def _words(value: Any) -> Iterable[str]:
     """Split on commas and spaces, except within the name of a file."""
     for item in map(str, value if isinstance(value, list | tuple) else [value]):
-        for part in [item] if Path(item).is_file() else map(str.strip, item.split(",")):
-            yield from [part] if Path(part).is_file() else part.split()
+        for part in [item] if _is_path(item) else map(str.strip, item.split(",")):
+            yield from [part] if _is_path(part) else part.split()
 
 
 def _clean(name: str, value: Any, default: Any, rules: Mapping[str, Any]) -> Any:
     flag = f"--{name.replace('_', '-')}"
     if value is None:
         return None if name == "out" else default
+    if name in ("db", "test_db") and hasattr(value, "columns"):
+        frame = Frame("dataframe")
+        frame.table = value
+        return (frame,)
     if rules.get("whole"):
         return tuple(_settings(value))
     if rules.get("path"):

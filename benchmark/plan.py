@@ -1,5 +1,6 @@
 """From methods and designs to the cells of a table, each with the jobs that fill it."""
 
+import inspect
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +42,12 @@ def describe_job(recipe: Recipe) -> Job:
     key = digest(
         card.source.fingerprint, card.name, card.error, recipe.conditions, recipe.overrides
     )
-    return Job(digest("describe", key), tasks.describe, lambda _: [recipe], modules_of(recipe))
+    return Job(
+        digest(inspect.getsource(tasks.describe), key),
+        tasks.describe,
+        lambda _: [recipe],
+        modules_of(recipe),
+    )
 
 
 @cache
@@ -75,10 +81,10 @@ class Planner:
             "db": self.design.database.name,
             "curation": self.design.database.curation,
             "protocol": self.protocol,
-            "cv": self.design.cv,
+            "cv": self.design.label or self.design.cv,
             "task": self.task,
             "negatives": self.design.negatives,
-            "budget": self.options.budget,
+            "budget": self.options.budget + (f"+tune{n}" if (n := self.options.tune) else ""),
             "split": self.design.key[:8],
         }
 
@@ -92,11 +98,19 @@ class Planner:
         return Recipe(card, run + conditions, self.options.overrides().get(card.name, {}))
 
     def cells(
-        self, recipe: Recipe, method: dict[str, Any] | Failure, device: str
+        self,
+        recipe: Recipe,
+        method: dict[str, Any] | Failure,
+        trials: Sequence[Trial],
+        device: str,
+        side: tuple[Recipe, dict[str, Any]] | None = None,
     ) -> Iterator[Cell]:
-        """The cells of a method, given its description or why there is none."""
-        for head in self._heads({} if isinstance(method, Failure) else method):
-            for trial in self.design.trials:
+        """The cells of a method, given its description or why there is none.
+
+        With `side`, each has a twin whose head also gets that method's features.
+        """
+        for head in self.heads({} if isinstance(method, Failure) else method):
+            for trial in trials:
                 facts = {
                     **self.setting,
                     "method": recipe.card.name,
@@ -115,11 +129,17 @@ class Planner:
                     self.fit(recipe, method, view, device, exposure.leaked)
                     for view in exposure.views
                 ]
-                job = self._head(recipe.card.name, head, trial, exposure, fits)
+                job = self.head(recipe.card.name, head, trial, exposure, fits)
                 facts["settings"] = json.dumps(method["settings"])
-                yield Cell(facts, job, method["cost"] * len(fits))
+                yield Cell(facts, job, cost := method["cost"] * len(fits))
+                if side and head != "none":
+                    crossed = expose(self.design, trial, "strict", side[1], head)
+                    fits = fits + [self.fit(*side, view, device) for view in crossed.views]
+                    name = f"{recipe.card.name}+side"
+                    job = self.head(name, head, trial, exposure.beside(crossed), fits)
+                    yield Cell(facts | {"method": name}, job, cost)
 
-    def _heads(self, method: Mapping[str, Any]) -> Sequence[str]:
+    def heads(self, method: Mapping[str, Any]) -> Sequence[str]:
         direct = ["none"] if method.get("scores") and self.task == "unsigned" else []
         own = method.get("paper_head", "xgboost")
         own = own if own in (*HEADS, *direct) else "xgboost"
@@ -162,7 +182,7 @@ class Planner:
             cost=method["cost"] * {"quick": 0.1, "standard": 1, "paper": 15}[self.options.budget],
         )
 
-    def _head(self, name: str, head: str, trial: Trial, exposure: Exposure, fits: list[Job]) -> Job:
+    def head(self, name: str, head: str, trial: Trial, exposure: Exposure, fits: list[Job]) -> Job:
         settings = head_settings(head, self.options)
 
         def arguments(pieces: list[bytes]) -> list[Any]:
@@ -190,3 +210,12 @@ class Planner:
             cost={"quick": 0.2, "standard": 1.5, "paper": 10}[self.options.budget]
             * (head != "none"),
         )
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method, with its settings, on some trials of a table."""
+
+    planner: Planner
+    recipe: Recipe
+    trials: Sequence[Trial]

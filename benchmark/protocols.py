@@ -1,6 +1,6 @@
 """What each fit may see. This is the one place where a test label could reach a method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -106,6 +106,12 @@ class Design:
     negatives: str
     seed: int
     trials: list[Trial]
+    label: str = ""
+    """What tables call the split, if not `cv`."""
+    notes: tuple[str, ...] = ()
+
+    def named(self, label: str, note: str) -> "Design":
+        return replace(self, label=label, notes=(*self.notes, note))
 
     @classmethod
     def of(
@@ -123,7 +129,15 @@ class Design:
             for repeat, folds in enumerate(repeats)
             for number, fold in enumerate(folds)
         ]
-        return cls(database, cv, negatives, seed, trials)
+        notes = []
+        if negatives == "matched":
+            edges = sum(int(trial.fold.test.linked.sum()) for trial in trials)
+            alone = 2 * edges - sum(len(trial.fold.test) for trial in trials)
+            notes.append(
+                f"{database.title}, --cv {cv}: {alone} of {edges} test edges found no matched "
+                "unobserved pair, and are tested without one."
+            )
+        return cls(database, cv, negatives, seed, trials, notes=tuple(notes))
 
     @classmethod
     def drawn(
@@ -156,17 +170,31 @@ class Design:
         return views
 
 
+Part = tuple[tuple[int, ...], Examples]
+"""Examples, and the numbers of the fits whose features, side by side, describe them."""
+
+
 @dataclass(frozen=True)
 class Exposure:
     """The fits behind one cell, and which of them describes which examples."""
 
     views: list[View]
-    train: list[tuple[int, Examples]]
-    test: tuple[int, Examples]
+    train: list[Part]
+    test: Part
     leaked: bool = False
     """Whether the fits also get the whole database, as `graph.leaked`."""
     sharers: int = 1
     """How many folds share these fits."""
+
+    def beside(self, crossed: "Exposure") -> "Exposure":
+        """With the features of a cross-fitted method appended."""
+        parts = [*crossed.train, crossed.test]
+        own = [*(self.train * len(crossed.train))[: len(crossed.train)], self.test]
+        *train, test = (
+            ((*first, len(self.views) + second), examples)
+            for (first, _), ((second,), examples) in zip(own, parts, strict=True)
+        )
+        return Exposure([*self.views, *crossed.views], train, test)
 
 
 def expose(
@@ -178,13 +206,13 @@ def expose(
     if protocol == "published":
         saw = method["paper_saw"] if direct or method["comparable"] else "everything"
     leaked = saw == "similarities"
-    examples = [] if direct else [(0, trial.examples)]
+    examples: list[Part] = [] if direct else [((0,), trial.examples)]
     if saw == "everything":
         sharers = sum(other.repeat == trial.repeat for other in design.trials)
-        return Exposure([design.leaks[trial.repeat]], examples, (0, test), sharers=sharers)
+        return Exposure([design.leaks[trial.repeat]], examples, ((0,), test), sharers=sharers)
     if direct:
-        return Exposure([trial.whole], [], (0, test), leaked)
+        return Exposure([trial.whole], [], ((0,), test), leaked)
     if method["comparable"]:
-        examples = [(i, fold.test) for i, fold in enumerate(trial.inner, 1)]
-        return Exposure([trial.whole, *trial.crossed], examples, (0, test), leaked)
-    return Exposure([trial.thinned], examples, (0, test))
+        examples = [((i,), fold.test) for i, fold in enumerate(trial.inner, 1)]
+        return Exposure([trial.whole, *trial.crossed], examples, ((0,), test), leaked)
+    return Exposure([trial.thinned], examples, ((0,), test))

@@ -13,8 +13,10 @@ from ..datasets import catalog, summary
 from ..datasets.errors import SignbenchError
 from ..datasets.names import suggest
 from ..methods import registry
+from ..reports import candidates as pages
 from ..reports import papers
 from ..reports.document import Block, Document, Section
+from ..reports.escaping import file_name
 from ..reports.files import provenance
 from ..reports.overview_tables import database_table
 from ..reports.results import Results
@@ -26,6 +28,7 @@ from .experiment import Experiment, find
 from .options import Options, expand
 from .outputs import publish
 from .paper_metrics import VARIANTS
+from .prediction import Query, candidates
 from .protocols import View
 from .store import Store
 
@@ -72,6 +75,7 @@ class _Work:
             "time": lambda: papers.time_exhibits(self.experiment.title, self.results),
             "counts": self.counts,
             "embedding": self.embedding,
+            "cases": self.cases,
         }
         self._check("show", self.experiment.show, makers)
         self._check("metrics", self.experiment.metrics, VARIANTS)
@@ -97,8 +101,8 @@ class _Work:
     def runs(self) -> list[Evaluation]:
         runs = []
         for options in map(self.options, PROTOCOLS):
-            designs = inputs.designs(options, self.bench.progress.say)
-            runs.append(self.bench.evaluate(designs, registry.select(options.methods), options))
+            (designs, declined), cards = inputs.designs(options), registry.select(options.methods)
+            runs.append(self.bench.evaluate(designs, cards, options, notes=declined))
             if isinstance(store := self.bench.runner.store, Store):
                 store.log(runs[-1].log)
         return runs
@@ -171,12 +175,29 @@ class _Work:
         table = database_table(pd.DataFrame(map(summary.counts, loaded)))
         return [replace(table, name="counts", title=self.experiment.title)]
 
+    def cases(self) -> list[Block]:
+        """Lists from `predict`, for each disease or else for all pairs, and their network."""
+        options, blocks = self.options("strict"), list[Block]()
+        card = registry.select(options.methods)[0]
+        for name in expand(options.db, catalog.ALL):
+            database, lists = inputs.load(name, options), []
+            for number, disease in enumerate(self.experiment.diseases or [None], 1):
+                query = Query(disease, None, self.experiment.top, self.experiment.include_known)
+                found = candidates(self.bench, database, card, options, query)
+                blocks += pages.tables(found.about, found.table, f"{file_name(name)}-{number}-")
+                blocks.append(pages.track_record(found.about, found.record))
+                lists.append(found.table)
+            title = f"{self.experiment.title} ({database.title}, {options.budget} budget)"
+            figure = pages.network(title, pd.concat(lists, ignore_index=True), found.about.labels)
+            blocks.append(replace(figure, name=f"{file_name(name)}-network"))
+        return blocks
+
     def embedding(self) -> list[Block]:
         """Microbes in the plane: learned with the disease's signs and without them, and raw."""
         from sklearn.manifold import TSNE
 
         options, blocks = self.options("published"), list[Block]()
-        design, card = inputs.designs(options, print)[0], registry.select(options.methods)[0]
+        design, card = inputs.designs(options)[0][0], registry.select(options.methods)[0]
         database, seen = design.database, design.leaks[0]
         for name in self.experiment.diseases:
             disease = inputs.node(name, database.diseases, "disease")

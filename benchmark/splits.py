@@ -46,6 +46,10 @@ class Examples(Pairs):
     def linked(self) -> Array:
         return (self.label != UNOBSERVED) & (self.label != SPARE)
 
+    def edges(self) -> Edges:
+        own = self[self.linked]
+        return Edges(own.microbe, own.disease, np.where(own.label == TIE, 0, own.label - 1))
+
     def for_task(self, task: str) -> "Examples":
         """Labelled 0, 1, 2 for decreased, unobserved, increased; or, unsigned, 1 for a link."""
         if task == "signed":
@@ -80,11 +84,20 @@ class Splitter:
         self, records: Records, folds: int, draws: Draws, reserved: Pairs | None = None
     ) -> list[Fold]:
         """Split the records. No `reserved` pair is drawn as unobserved."""
+        known = Pairs.join([records, reserved or records])
+        return self.complete(self._parts(records, folds, draws), known, draws)
+
+    def complete(
+        self,
+        parts: list[tuple[Records, Edges]],
+        known: Pairs,
+        draws: Draws,
+        regions: list[Region] | None = None,
+    ) -> list[Fold]:
+        """Add unobserved pairs, none of them `known`, to each part's test edges."""
         free = np.ones(self.shape, bool)
-        for pairs in (records, reserved or records):
-            free[pairs.microbe, pairs.disease] = False
-        parts = self._parts(records, folds, draws)
-        regions = [self._region(train, edges) for train, edges in parts]
+        free[known.microbe, known.disease] = False
+        regions = regions or [self._region(train, edges) for train, edges in parts]
         links = sum(len(edges) for _, edges in parts)
         if self.cv == "3" and self.negatives == "balanced" and np.count_nonzero(free) < links:
             raise Unsplittable(

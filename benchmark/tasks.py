@@ -18,6 +18,7 @@ from ..methods import Declined, Graph, Method
 from ..methods.registry import Card
 from . import heads
 from .features import Rows, look_up, tabulate
+from .protocols import Part
 from .splits import Examples
 from .store import Piece
 
@@ -91,15 +92,14 @@ def _versions(modules: tuple[str, ...]) -> dict[str, str]:
 def describe(recipe: Recipe) -> Piece:
     """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
     method = recipe.build()
-    declared = ("comparable", "scores", "paper_head", "paper_saw", "cost")
+    declared = ("comparable", "scores", "paper_head", "paper_saw", "cost", "space")
     settings = {
         name: value if isinstance(value, bool | int | float | str | None) else repr(value)
         for name, value in asdict(method).items()
     }
     facts = {name: getattr(method, name) for name in declared}
     untrained = bool(method.preset("untrained"))
-    citation = getattr(method, "citation", "")
-    return Piece(facts=facts | {"settings": settings, "citation": citation, "untrained": untrained})
+    return Piece(facts=facts | {"settings": settings, "untrained": untrained})
 
 
 def find_device() -> Piece:
@@ -113,20 +113,33 @@ def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
     return Piece(tabulate(method.fit(graph, seed), graph.shape, pairs, method.scores))
 
 
+def explain(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
+    fitted = recipe.build().fit(graph, seed)
+    sentences = map(fitted.explain, pairs.microbe.tolist(), pairs.disease.tolist())
+    return Piece(facts={"sentences": list(map(str, sentences))})
+
+
 def classify(
     head: str,
     settings: heads.Settings,
     task: str,
     seed: int,
     fits: Sequence[bytes],
-    train: Sequence[tuple[int, Examples]],
-    test: tuple[int, Examples],
+    train: Sequence[Part],
+    test: Part,
     degree: Array,
     sharers: int,
 ) -> Piece:
-    """Train a head and predict. Each part of the examples names the fit that describes it."""
+    """Train a head and predict. Each part of the examples names the fits that describe it."""
     pieces = [Piece.unpack(packed) for packed in fits]
-    parts = [(pieces[fit].arrays, examples.for_task(task)) for fit, examples in [*train, test]]
+
+    def described(numbers: tuple[int, ...], examples: Examples) -> tuple[Mapping, Examples]:
+        if len(numbers) == 1:
+            return pieces[numbers[0]].arrays, examples
+        rows = np.hstack([look_up(pieces[number].arrays, examples) for number in numbers])
+        return {"ids": examples.ids, "rows": rows}, examples
+
+    parts = [described(numbers, examples.for_task(task)) for numbers, examples in [*train, test]]
     arrays, tested = parts.pop()
     if not len(tested):
         raise Declined("this fold has no pair to test")

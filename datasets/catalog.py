@@ -30,25 +30,40 @@ CATALOG = {
         "Disbiome (older, unsigned edition)",
         "Janssens et al., BMC Microbiol. 2018, in the edition of Long et al. (GATMDA)",
     ),
+    "bugsigdb": Entry(
+        "BugSigDB (October 2022)",
+        "Geistlinger et al., Nat. Biotechnol. 2023, doi:10.1038/s41587-023-01872-y",
+    ),
 }
 ALL = ("hmdad", "disbiome", "microphendb", "peryton")
 
 
+_DEMO = re.compile(r"demo(?:-x([1-9]\d{0,2}))?")
+
+
+def has(name: str) -> bool:
+    return fold(name) in CATALOG or bool(_DEMO.fullmatch(fold(name)))
+
+
 def load(name: str, curation: "Curation" = "majority") -> "Database":
     """A built-in database. `demo-x10` is the simulation at ten times the size."""
-    from . import published
+    from . import published, readers
     from .demo import simulate
+    from .downloads import fetch
 
     key = fold(name)
-    if scaled := re.fullmatch(r"demo(?:-x([1-9]\d{0,2}))?", key):
+    if scaled := _DEMO.fullmatch(key):
         times = int(scaled[1] or 1)
         database = simulate(240 * times, 24 * times, 100 * times, curation=curation)
         entry = CATALOG["demo"]
+    elif key == "bugsigdb":
+        tables = fetch("bugsigdb/experiments"), fetch("bugsigdb/studies")
+        database, entry = readers.bugsigdb(fetch("side/taxonomy"), *tables, curation), CATALOG[key]
     elif key in CATALOG:
         database, entry = getattr(published, key.replace("-", "_"))(curation), CATALOG[key]
     else:
         raise SignbenchError(
             f"There is no database named {name!r}.{suggest(name, CATALOG)} "
-            f"Choose from {', '.join(CATALOG)} or all."
+            f"Choose from {', '.join(CATALOG)} or all, or give a file."
         )
     return replace(database, name=key, title=entry.title, citation=entry.citation)

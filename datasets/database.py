@@ -1,7 +1,7 @@
 """A database in memory, and how a table of named records becomes one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,10 @@ class Database:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.microbes), len(self.diseases)
+
+    def with_records(self, records: Records) -> "Database":
+        """Other records on the same nodes, whose side information is not looked up again."""
+        return replace(self, records=records, find_side=lambda _: self.side)
 
     @cached_property
     def edges(self) -> Edges:

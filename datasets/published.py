@@ -115,3 +115,11 @@ def peryton(curation: Curation) -> Database:
     table["sign"] = _signs(table["sign"], "Increased", "Decreased", otherwise)
     table["mesh_id"] = table["mesh_id"].str.removeprefix("MESH:")
     return assemble("peryton", table, curation)
+
+
+def contaminants() -> set[str]:
+    """The folded names of the microbes that Peryton marks as common laboratory contaminants."""
+    columns = {"microbe_scientific_name": "microbe", "microbe_com_contaminant": "common"}
+    return set(
+        _table("peryton/records", columns, "\t").query("common == 'true'")["microbe"].map(fold)
+    )

@@ -38,7 +38,9 @@ class GATMDA(Method):
     groups = ("main",)
     scores = True
     paper_saw = "similarities"
+    paper_head = "none"
     cost = 3
+    space = {"epochs": (25, 100, 400), "width": (8, 16, 64)}
     presets = {
         "quick": {"epochs": 20},
         "paper": {"epochs": 200},

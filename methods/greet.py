@@ -40,6 +40,7 @@ class GREET(Method):
     citation = "Liu, Zheng, Zhang, Lee and Pan, AAAI 2023, arXiv:2211.14065"
     groups = ("main",)
     cost = 6
+    space = {"epochs": (25, 100, 400), "alpha": (0.1, 0.5), "neighbours": (10, 20)}
     presets = {"quick": {"epochs": 2}, "paper": {"epochs": 400}, "untrained": {"epochs": 0}}
 
     epochs: int = 100

@@ -33,7 +33,7 @@ class MSignVGAE(Method):
     title = "MSignVGAE"
     citation = "Zhu, Hao and Yu, BMC Biol. 2024, doi:10.1186/s12915-024-01968-0"
     groups = ("main", "ablations")
-    cost = 10
+    cost = 3
     presets = {
         "quick": {"epochs": 10},
         "paper": {"epochs": 5000},
@@ -44,7 +44,7 @@ class MSignVGAE(Method):
     space = {"epochs": (25, 100, 400), "form": ("released", "printed"), "narrow": (False, True)}
 
     form: Literal["released", "printed"] = "released"
-    epochs: int = 300
+    epochs: int = 100
     narrow: bool = False
     """Halve every width, as the printed form always does."""
     fuse_microbes: bool = False

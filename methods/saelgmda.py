@@ -40,7 +40,7 @@ class SAELGMDA(Method):
     cost = 5
     space = {"epochs": (5, 20, 80), "loss": ("released", "printed"), "activity": (0.05, 0.2)}
     presets = {
-        "quick": {"epochs": 1},
+        "quick": {"epochs": 1, "pairs": 4096},
         "paper": {"epochs": 20, "batch": 32, "pairs": 0},
         "unsigned": {"signs": False},
         "untrained": {"epochs": 0},
@@ -50,7 +50,7 @@ class SAELGMDA(Method):
     """Released: one KL term for the whole code. Printed: one for each unit, and an L2 penalty."""
     epochs: int = 20
     batch: int = 128
-    pairs: int = 4096
+    pairs: int = 65536
     """The most pairs in an epoch, drawn anew each time. 0 takes all."""
     activity: float = 0.05
     """ρ, the mean activity that the code is pulled towards."""

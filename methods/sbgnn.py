@@ -34,6 +34,7 @@ class SBGNN(Method):
     title = "SBGNN"
     citation = "Huang, Shen, Cao, Tao and Cheng, CIKM 2021, arXiv:2108.09638"
     cost = 9
+    space = {"epochs": (25, 100, 400), "width": (16, 32), "aggregator": ("attention", "mean")}
     presets = {"quick": {"epochs": 10}, "paper": {"epochs": 2000}, "untrained": {"epochs": 0}}
 
     epochs: int = 200

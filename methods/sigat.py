@@ -35,6 +35,7 @@ class SiGAT(Method):
     title = "SiGAT (no triangle motifs)"
     citation = "Huang, Shen, Hou and Cheng, ICANN 2019, arXiv:1906.10958"
     cost = 2
+    space = {"epochs": (25, 100, 400), "width": (10, 20, 40), "favour_decreased": (True, False)}
     presets = {"quick": {"epochs": 10}, "paper": {"epochs": 100}, "untrained": {"epochs": 0}}
 
     epochs: int = 200

@@ -27,8 +27,8 @@ class SLGNN(Method):
 
     Departures: the singular vectors are taken side by side; the edge network is dropped after
     training, and the embedding goes to the common head; a tie passes no message. MSignVGAE's
-    comparison had 256 columns, by means it does not record: the published protocol sets the
-    authors' hidden width, their only size that changes the output's, to 256.
+    comparison had 256 columns, by means it does not record: under the published protocol the
+    `paper` budget sets the hidden width to 256. The other budgets lower the weight decay.
     """
 
     name = "slgnn"
@@ -36,11 +36,11 @@ class SLGNN(Method):
     citation = "Li, Qu, Tang and Chang, Signed Laplacian Graph Neural Networks, AAAI 2023"
     groups = ("main",)
     cost = 10
+    space = {"epochs": (25, 100, 400), "width": (32, 64), "decay": (1e-5, 1e-3)}
     presets = {
         "quick": {"epochs": 10},
-        "quick published": {"epochs": 2},
-        "paper": {"epochs": 2000},
-        "published": {"width": 256},
+        "paper": {"epochs": 2000, "decay": 1e-3},
+        "paper published": {"width": 256},
         "untrained": {"epochs": 0},
     }
 
@@ -50,8 +50,8 @@ class SLGNN(Method):
     width: int = 64
     """The width of each head, and of the embedding."""
     heads: int = 4
-    decay: float = 1e-3
-    """The authors' weight decay. It can outweigh the first gradients and stop all learning."""
+    decay: float = 1e-5
+    """The authors' 1e-3 can outweigh the first gradients and stop all learning."""
 
     def fit(self, graph: Graph, seed: int) -> Embedding:
         x, random = spectral_features(graph.signed, self.features), np.random.default_rng(seed)

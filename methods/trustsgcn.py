@@ -29,7 +29,7 @@ class TrustSGCN(Method):
     the ratios come from four-cycles of the training graph. Also: negative paths can be trusted,
     as the authors describe but their code prevents; features are scaled once; an epoch has at
     least one batch; cold nodes start at zero; a tie passes no message. MSignVGAE's comparison had
-    128 columns, so the published protocol doubles the channels.
+    128 columns, so under the published protocol the `paper` budget doubles the channels.
     """
 
     name = "trustsgcn"
@@ -37,10 +37,11 @@ class TrustSGCN(Method):
     citation = "Kim, Lee and Kim, SIGIR 2023, pp. 2451-2455"
     groups = ("main",)
     cost = 3
+    space = {"epochs": (25, 100, 200), "channel": (16, 32, 64), "threshold": (0.8, 0.98)}
     presets = {
         "quick": {"epochs": 3},
         "paper": {"epochs": 200},
-        "published": {"channel": 64},
+        "paper published": {"channel": 64},
         "untrained": {"epochs": 0},
     }
 

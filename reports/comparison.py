@@ -38,7 +38,7 @@ class Setting:
 
     @property
     def cv_name(self) -> str:
-        return f"cv{self.cv}" if self.cv.isdigit() else self.cv
+        return f"cv{self.cv}" if self.cv.isdigit() else escaping.file_name(self.cv)
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,7 +238,7 @@ def _described(setting: Setting, databases: pd.DataFrame) -> tuple[str, tuple[st
     warnings = {
         vocabulary.VISIBLE: setting.protocol == "published",
         vocabulary.SIMULATED: known["simulated"].any(),
-        vocabulary.SMOKE: setting.budget == "quick",
+        vocabulary.SMOKE: setting.budget.startswith("quick"),
     }
     title = str(known["title"].iloc[0]) if len(known) else setting.db
     return title, tuple(label for label, applies in warnings.items() if applies)

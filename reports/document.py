@@ -9,7 +9,7 @@ from functools import cache
 import jinja2
 
 from .figure import Figure
-from .table import Cell, Interval, Number, Table, is_bold
+from .table import Cell, Interval, Link, Number, Table, is_bold
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,7 @@ def _template(name: str) -> jinja2.Template:
     }
     environment.tests |= {
         "bold": is_bold,
+        "link": lambda cell: isinstance(cell, Link),
         "table": lambda block: isinstance(block, Table),
         "figure": lambda block: isinstance(block, Figure),
     }

@@ -61,7 +61,7 @@ def _document(results: Results, found: list[Comparison]) -> Document:
         ),
         *provenance(results),
     ]
-    return Document("signbench report", verdict(found), tuple(sections))
+    return Document("signbench report", (*verdict(found), *results.notes), tuple(sections))
 
 
 def _section(comparison: Comparison, results: Results) -> Section:

@@ -38,3 +38,6 @@ class Results:
 
     runs: pd.DataFrame
     """command, started, versions, hardware: text, one row a run."""
+
+    notes: tuple[str, ...] = ()
+    """Sentences that belong beside the verdict, such as how many pairs two databases share."""

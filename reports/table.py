@@ -66,6 +66,17 @@ class Gap:
         return self.word
 
 
+class Link(str):
+    """Text that leads to an address on the page, and is that address in CSV."""
+
+    url: str
+
+    def __new__(cls, text: str, url: str) -> "Link":
+        link = super().__new__(cls, text)
+        link.url = url
+        return link
+
+
 Cell = str | Number | Interval | Gap
 
 
@@ -248,6 +259,7 @@ def _split(heading: str, cells: list[Cell]) -> dict[str, list[object]]:
             f"{heading} {end}": [getattr(cell, end, None) for cell in cells]
             for end in ("low", "high")
         }
+    cells = [cell.url if isinstance(cell, Link) else cell for cell in cells]
     columns = {heading: [c if isinstance(c, str) else getattr(c, "value", None) for c in cells]}
     spreads = [getattr(cell, "sd", None) for cell in cells]
     if any(sd is not None for sd in spreads):

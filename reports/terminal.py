@@ -12,7 +12,9 @@ def summary(results: Results) -> str:
     """The verdict, then each setting's comparison and ablation, in at most 100 columns."""
     found = comparisons(results)
     tables = [t for c in found for t in (comparison_table(c), ablation_table(c, results)) if t]
-    return "\n\n".join([*map(paragraph, verdict(found)), *(table.text() for table in tables)])
+    return "\n\n".join(
+        [*map(paragraph, (*verdict(found), *results.notes)), *(table.text() for table in tables)]
+    )
 
 
 def outline(document: Document) -> str:

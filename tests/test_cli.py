@@ -13,9 +13,10 @@ import psutil
 import pytest
 from designs import write_plugin
 
-from signbench.benchmark import report
+from signbench.benchmark import report, run
 from signbench.benchmark.cli import main
 from signbench.benchmark.options import Options
+from signbench.datasets.catalog import load
 from signbench.datasets.errors import SignbenchError
 
 PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "run_benchmark.py")]
@@ -39,14 +40,14 @@ def test_interrupted_and_killed_runs_leave_no_worker_and_resume_to_the_same_tabl
     undisturbed, tmp_path
 ):
     for number, pieces in [(signal.SIGINT, 4), (signal.SIGKILL, 12)]:
-        run = start(*QUICK, "--out", tmp_path)
-        while len(list(tmp_path.rglob("*.npz"))) < pieces and run.poll() is None:
+        child = start(*QUICK, "--out", tmp_path)
+        while len(list(tmp_path.rglob("*.npz"))) < pieces and child.poll() is None:
             time.sleep(0.005)
-        workers = psutil.Process(run.pid).children(recursive=True)
+        workers = psutil.Process(child.pid).children(recursive=True)
         # Ctrl-C reaches the whole process group; kill -9 only the parent.
-        (os.killpg if number == signal.SIGINT else os.kill)(run.pid, number)
-        _, errors = run.communicate(timeout=60)  # returns once no worker holds the pipes
-        assert workers and run.returncode == (130 if number == signal.SIGINT else -9)
+        (os.killpg if number == signal.SIGINT else os.kill)(child.pid, number)
+        _, errors = child.communicate(timeout=60)  # returns once no worker holds the pipes
+        assert workers and child.returncode == (130 if number == signal.SIGINT else -9)
         assert "Traceback" not in errors
     twins = [start(*QUICK, "--jobs", "2", "--out", tmp_path) for _ in range(2)]
     assert [(twin.communicate(), twin.returncode)[1] for twin in twins] == [0, 0]
@@ -89,11 +90,11 @@ def test_a_file_that_signbench_did_not_write_is_left_alone(tmp_path, capsys):
     [("--help", ["numpy"]), ("list", ["torch", "xgboost", "lightgbm", "pandas", "sklearn"])],
 )
 def test_help_and_list_import_nothing_heavy(command, banned):
-    run = subprocess.run(
+    done = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], command], capture_output=True, text=True
     )
-    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert run.returncode == 0 and "argparse" in imported and imported.isdisjoint(banned)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "argparse" in imported and imported.isdisjoint(banned)
 
 
 def test_inspect_prints_json(capsys):
@@ -136,3 +137,31 @@ def test_options_come_from_a_file_and_then_from_the_command_line(tmp_path):
 def test_curation_follows_the_protocol_and_both_protocols_share_one():
     rules = [Options.of(protocol=name).rule for name in ("strict", "published", "both")]
     assert rules == ["majority", "paper", "majority"]
+
+
+def test_a_dataframe_and_a_file_of_the_same_records_give_the_same_scores(tmp_path):
+    demo = load("demo")
+    table = pd.DataFrame(
+        {
+            "Organism": [demo.microbes[i] for i in demo.records.microbe],
+            "Condition": [demo.diseases[i] for i in demo.records.disease],
+            "Direction": ["up" if sign > 0 else "down" for sign in demo.records.sign],
+        }
+    )
+    table[::-1].to_excel(path := tmp_path / "my data.xlsx", index=False)
+    options = {"methods": "degree", "budget": "quick", "folds": 2, "read": "side=none", "jobs": 1}
+    one, other = (run(db=db, out=None, quiet=True, **options) for db in (table, path))
+    assert one.scores.drop(columns="db").equals(other.scores.drop(columns="db"))
+    assert other.notes[0].startswith("my data.xlsx: ")
+
+
+@pytest.mark.real
+def test_saelgmdas_feature_file_is_caught_by_audit_and_refused_by_the_benchmark(
+    mirrored, tmp_path, capsys
+):
+    leaky = ["--similarity", str(mirrored("HMDAD/disease_features.txt")), "--out", str(tmp_path)]
+    assert main(["audit", "--db", "hmdad", *leaky]) == 0
+    printed = capsys.readouterr().out
+    assert "disease_features.txt leaks" in printed and "The MeSH similarity passes" in printed
+    assert main(["--db", "hmdad", "--methods", "saelgmda", *leaky]) == 2
+    assert "test labels included" in capsys.readouterr().err

@@ -55,7 +55,7 @@ def test_the_groups_are_the_designs():
         ("k = graph.microbe_gip; k.setflags(write=True); k[0] = 7", "leaves its inputs untouched"),
         ("a = np.where(a.sum(1, keepdims=True), a, np.nan)", "handles nodes without edges"),
         ("a = a * (1 / int((graph.signed < 0).sum()))", "handles one sign alone"),
-        ("return PairCode(lambda p: np.arange(len(p))[:, None])", "describes each pair on its own"),
+        ("return PairCode(lambda p: np.c_[: len(p)])", "describes each pair on its own"),
         ("a = a.T", "gives a finite row for each pair"),
     ],
 )

@@ -21,8 +21,9 @@ TOLERANCE = 0.005
 
 def climb(bench: Bench, design: Design, card: Card, metric: str) -> pd.Series:
     paper = vars(card.build("paper"))["epochs"]
-    # SAELGMDA's standard epoch is a sample of pairs, and SiGAT's paper stops after 200 steps.
-    most = 1600 if card.name in ("saelgmda", "sigat") else paper
+    # 320 sampled epochs of SAELGMDA see about as many pairs as its paper's 20 do on Peryton.
+    # SiGAT's paper stops after 200 steps, which may be too few.
+    most = {"saelgmda": 320, "sigat": 400}.get(card.name, paper)
     scores: dict[int, float] = {}
     epochs = 5 if card.name == "saelgmda" else 25
     while True:

@@ -85,7 +85,7 @@ class Twin(Method):
         "untrained": {"epochs": 0},
     }
 
-    epochs: int = 200
+    epochs: int = 100
     narrow: bool = False
     """Give the diseases the microbes' widths instead of twice those."""
     fuse_microbes: bool = False

@@ -1,0 +1,95 @@
+"""What a microbiologist wants to know of a candidate, beside its score."""
+
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+
+from ..datasets import catalog, published, taxonomy
+from ..datasets.database import Database
+from ..datasets.errors import SignbenchError
+from ..datasets.names import fold, suggest
+from ..datasets.overlap import overlap
+from ..datasets.records import Array, Pairs
+
+_DEMO_RANKS = ("phylum", "family", "genus", "species")
+WORDS = {1: "increased", -1: "decreased", 0: "in conflict"}
+
+
+def ranks(database: Database) -> Array:
+    if database.simulated:
+        return np.array([_DEMO_RANKS[len(lineage) - 1] for lineage in database.side.lineages])
+    if not database.side.lineages:
+        return np.full(len(database.microbes), "")
+    return np.array(taxonomy.ranks(database.microbes, database.taxids))
+
+
+def allowed_microbes(database: Database, rank: list[str], site: str | None) -> Array:
+    """A mask of those of these ranks that some record finds at this body site."""
+    allowed = np.ones(len(database.microbes), bool)
+    for word in set(rank) - set(taxonomy.RANKS):
+        raise SignbenchError(f"--rank is one of {', '.join(taxonomy.RANKS)}, not {word!r}.")
+    if rank:
+        allowed &= np.isin(ranks(database), rank)
+    if site:
+        sites = set(database.records.site) - {""}
+        matching = [name for name in sites if fold(site) in fold(name)]
+        if not matching:
+            hint = suggest(site, sites) if sites else " It gives no body sites."
+            raise SignbenchError(f"No record of {database.name} is from the site {site!r}.{hint}")
+        there = database.records.microbe[np.isin(database.records.site, matching)]
+        allowed &= np.isin(np.arange(len(allowed)), there)
+    return allowed
+
+
+def flags(database: Database, pairs: Pairs) -> Iterator[str]:
+    """Whether each pair is known, a likely contaminant, or a known hit's genus or species."""
+    edges, lineages, rank = database.edges, database.side.lineages, ranks(database)
+    known = dict(zip(edges.ids.tolist(), edges.sign.tolist(), strict=True))
+    contaminants = set() if database.simulated or not lineages else published.contaminants()
+
+    def within(species: int, genus: int) -> bool:
+        right_ranks = (rank[species], rank[genus]) == ("species", "genus")
+        return right_ranks and bool(lineages[genus]) and lineages[genus][-1] in lineages[species]
+
+    for microbe, disease, pair in zip(
+        pairs.microbe, pairs.disease, pairs.ids.tolist(), strict=True
+    ):
+        found = []
+        if pair in known:
+            found.append(f"known: {WORDS[known[pair]]}" if database.signed else "known")
+        if fold(database.microbes[microbe]) in contaminants:
+            found.append("likely contaminant")
+        hits = edges.microbe[edges.disease == disease]
+        for relation, relatives in (
+            ("genus of", [hit for hit in hits if within(hit, microbe)]),
+            ("species of", [hit for hit in hits if within(microbe, hit)]),
+        ):
+            if relatives:
+                found.append(f"{relation} known {database.microbes[relatives[0]]}")
+        yield "; ".join(found)
+
+
+def elsewhere(database: Database, pairs: Pairs) -> list[str]:
+    """What the other databases report of each pair, with PMIDs. They are never an input."""
+    found: dict[int, list[str]] = {}
+    for name in (
+        (*catalog.ALL, "bugsigdb") if database.side.lineages and not database.simulated else ()
+    ):
+        if database.name.startswith(name):
+            continue
+        other = catalog.load(name)
+        records = overlap(database, other).records
+        records = records[np.isin(records.ids, pairs.ids)]
+        studies = pd.Series(records.study).groupby([records.ids, records.sign]).unique()
+        for (pair, sign), named in studies.items():
+            pmids = ", ".join(sorted(study for study in named if study.isdigit()))
+            text = f"{other.title.partition(' (')[0]}: {WORDS[sign]}"
+            found.setdefault(pair, []).append(f"{text} (PMID {pmids})" if pmids else text)
+    return ["; ".join(found.get(pair, ())) for pair in pairs.ids.tolist()]
+
+
+def pubmed(microbe: str, disease: str) -> str:
+    terms = (name.partition(" [")[0].replace('"', "") for name in (microbe, disease))
+    return "https://pubmed.ncbi.nlm.nih.gov/?" + urlencode({"term": '"{}" AND ({})'.format(*terms)})

@@ -1,0 +1,243 @@
+"""Which microbes to study next, and how often such lists have come true."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special
+
+from ..datasets import catalog
+from ..datasets.database import Database
+from ..datasets.errors import SignbenchError
+from ..datasets.records import Array, Pairs, Records, curate
+from ..methods import registry
+from ..reports import candidates as pages
+from ..reports.escaping import file_name
+from ..reports.table import csv
+from . import context, inputs, tasks
+from .collection import pool
+from .draws import Draws
+from .evaluation import Bench, sound, task_for
+from .keys import digest
+from .metrics import Prediction, Ranking, mean
+from .options import Options, expand, read_toml
+from .outputs import publish
+from .plan import Planner, modules_of
+from .protocols import Design, Trial
+from .runner import Job
+from .scoring import score
+from .splits import DECREASED, INCREASED, UNITS, Examples, Fold, Splitter
+from .store import Store
+from .transfer import unseen_studies
+
+FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Query:
+    disease: str | None = None
+    microbe: str | None = None
+    top: int = 20
+    include_known: bool = False
+    rank: Sequence[str] = ()
+    site: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidates:
+    table: pd.DataFrame
+    """direction, rank, microbe, disease, probability, known, flags, evidence, elsewhere, pubmed."""
+    record: pd.DataFrame
+    """direction, listed, confirmed, contradicted, chance: how such lists fared on held-out data."""
+    about: pages.About
+    folder: str
+    """Where its files go within the results folder."""
+
+
+def predict(config: str | Path | None = None, *, quiet: bool = False, **options: Any) -> Candidates:
+    """Rank new pairs for a `disease`, a `microbe` or the whole database. See `Query`."""
+    query = Query(**{name: options.pop(name) for name in Query.__annotations__ if name in options})
+    written = read_toml(Path(config)) if config else {}
+    chosen = Options.merged({"methods": "taxosign"}, written, options)
+    names, cards = expand(chosen.db, catalog.ALL), registry.select(chosen.methods)
+    if len(names) > 1 or len(cards) > 1 or len(chosen.heads) > 1:
+        raise SignbenchError("predict takes one database, one method and one head.")
+    with Bench.open(chosen, quiet) as bench:
+        found = candidates(bench, inputs.load(names[0], chosen), cards[0], chosen, query)
+    if isinstance(store := bench.runner.store, Store):
+        files = pages.document(found.about, found.table, found.record).files() | {
+            "candidates.csv": csv(found.table)
+        }
+        publish(store, {f"{found.folder}/{name}": content for name, content in files.items()})
+    return found
+
+
+def candidates(
+    bench: Bench, database: Database, card: registry.Card, options: Options, query: Query
+) -> Candidates:
+    if query.top < 1 or (query.disease and query.microbe):
+        raise SignbenchError("Give --disease or --microbe, not both, and a --top of at least 1.")
+    ranks = [query.rank] if isinstance(query.rank, str) else query.rank
+    allowed = context.allowed_microbes(
+        database, ",".join(ranks).lower().replace(",", " ").split(), query.site
+    )
+    microbes, diseases = np.flatnonzero(allowed), np.arange(len(database.diseases))
+    by, subject = "", "all pairs"
+    if query.disease:
+        diseases = np.array([inputs.node(query.disease, database.diseases, "disease")])
+        by, subject = "disease", database.diseases[diseases[0]]
+    if query.microbe:
+        microbes = np.array([inputs.node(query.microbe, database.microbes, "microbe")])
+        by, subject = "microbe", database.microbes[microbes[0]]
+    scope = _grid(microbes, diseases)
+    scope = scope if query.include_known else scope[~np.isin(scope.ids, database.records.ids)]
+    if not len(scope):
+        raise SignbenchError(
+            "No pair is left to rank. Loosen --rank or --site, or use --include-known."
+        )
+
+    design = _design(database, scope, options.seed)
+    final, *held = score(bench, design, card, options)
+    directions = {"increased": INCREASED, "decreased": DECREASED} if final.signed else {"linked": 1}
+    calibrated = _calibration(pool(held)) if final.signed else None
+    lists = []
+    for direction, label in directions.items():
+        rows = _best(final, label, np.zeros(len(final.label), int), query.top)
+        up = calibrated(final.values[rows]) if calibrated else np.full(len(rows), np.nan)
+        probability = up if label == INCREASED else 1 - up
+        places = {
+            "rank": np.arange(len(rows)) + 1,
+            "m": final.microbe[rows],
+            "d": final.disease[rows],
+        }
+        lists.append(pd.DataFrame({"direction": direction, **places, "probability": probability}))
+    table = pd.concat(lists, ignore_index=True)
+    pairs = Pairs(table.pop("m").to_numpy(), table.pop("d").to_numpy())
+    table.insert(2, "microbe", np.array(database.microbes, object)[pairs.microbe])
+    table.insert(3, "disease", np.array(database.diseases, object)[pairs.disease])
+    table = table.assign(
+        known=np.isin(pairs.ids, database.records.ids),
+        flags=list(context.flags(database, pairs)),
+        evidence=_evidence(bench, design, card, options, pairs),
+        elsewhere=context.elsewhere(database, pairs),
+        pubmed=list(map(context.pubmed, table["microbe"], table["disease"])),
+    )
+    record = _record(held, directions, allowed, by, query.top)
+    about = pages.About(
+        subject=subject,
+        by=by,
+        method=card.title,
+        database=database.title,
+        held_out=UNITS[design.cv],
+        sign_auroc=mean(Ranking(*pool(held).sign()).auroc()) if final.signed else np.nan,
+        labels=("simulated data",) * database.simulated
+        + ("smoke run",) * (options.budget == "quick"),
+        command=options.command().replace("signbench", "signbench predict", 1) + _flags(query),
+    )
+    folder = f"predict/{file_name(database.name)}-{card.name}-{file_name(subject)}"
+    return Candidates(table, record, about, folder)
+
+
+def _flags(query: Query) -> str:
+    given = {k: v for k, v in vars(query).items() if v and v != getattr(Query, k)}
+    values = {
+        k: [] if v is True else v if isinstance(v, list | tuple) else [v] for k, v in given.items()
+    }
+    return "".join(
+        " " + shlex.join([f"--{k.replace('_', '-')}", *map(str, v)]) for k, v in values.items()
+    )
+
+
+def _grid(microbes: Array, diseases: Array) -> Pairs:
+    return Pairs(np.repeat(microbes, len(diseases)), np.tile(diseases, len(microbes)))
+
+
+def _design(database: Database, scope: Pairs, seed: int) -> Design:
+    """The first trial trains on everything and scores the scope. The others each hold out some
+    studies, and score every new pair of those studies' diseases."""
+    split = Splitter(unseen_studies(database), "balanced", database.curation, database.shape)
+    records = database.records
+
+    def trial(number: int, train: Records, test: Examples) -> Trial:
+        # With the test pairs not reserved: `scoring.score` keeps each from the head that scores it.
+        unreserved = Trial.of(Fold(train, test[:0]), split, seed, 0, number)
+        return replace(unreserved, fold=Fold(train, test))
+
+    trials = [trial(0, records, Examples.of(curate(records[:0], "paper"), scope, balanced=False))]
+    for number, fold in enumerate(split(records, FOLDS, Draws("predict", seed)), 1):
+        edges = fold.test.edges()
+        if (edges.sign != 0).any():
+            pairs = _grid(np.arange(len(database.microbes)), np.unique(edges.disease))
+            others = pairs[~np.isin(pairs.ids, records.ids)]
+            trials.append(trial(number, fold.train, Examples.of(edges, others, balanced=False)))
+    if len(trials) == 1:
+        raise SignbenchError(f"{database.name} is too small to measure how far to trust a list.")
+    return Design(database, split.cv, "balanced", seed, trials)
+
+
+def _best(prediction: Prediction, label: int, group: Array, top: int) -> Array:
+    """The rows of each group's `top` likeliest pairs, best first."""
+    order = np.lexsort((-prediction.values[:, label], group))
+    sorted_groups = group[order]
+    return order[np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups) < top]
+
+
+def _calibration(held: Prediction) -> Callable[[Array], Array]:
+    """Platt scaling: from a head's output to P(increased | associated) in unseen studies."""
+
+    def log_odds(values: Array) -> Array:
+        return np.log((values[:, INCREASED] + 1e-6) / (values[:, DECREASED] + 1e-6))
+
+    x, up = log_odds(held.values[held.link()[0]]), held.sign()[0]
+    # Platt's targets stop short of 0 and 1, which keeps the fit finite on few edges.
+    target = np.where(up, (up.sum() + 1) / (up.sum() + 2), 1 / ((~up).sum() + 2))
+
+    def loss(line: Array) -> float:
+        z = line[0] * x + line[1]
+        return float(np.mean(np.logaddexp(0, z) - target * z))
+
+    slope, offset = optimize.minimize(loss, [0.0, 0.0], bounds=[(0, None), (None, None)]).x
+    return lambda values: special.expit(slope * log_odds(values) + offset)
+
+
+def _record(
+    held: Sequence[Prediction], directions: dict[str, int], allowed: Array, by: str, top: int
+) -> pd.DataFrame:
+    """Make the same kind of list in each fold, and count what the held-out records say of it."""
+    rows = []
+    for direction, label in directions.items():
+        listed, chance = [], []
+        for fold in held:
+            fold = Prediction(*(column[allowed[fold.microbe]] for column in vars(fold).values()))
+            group = getattr(fold, by) if by else np.zeros(len(fold.label), int)
+            best = _best(fold, label, group, top)
+            listed.append(fold.label[best])
+            rates = np.bincount(group, fold.label == label) / np.maximum(np.bincount(group), 1)
+            chance.append(rates[group[best]])
+        found = np.concatenate(listed)
+        opposite = (found == INCREASED + DECREASED - label).sum() if len(directions) > 1 else 0
+        rows.append(
+            (direction, len(found), (found == label).sum(), opposite, np.hstack(chance).sum())
+        )
+    return pd.DataFrame(
+        rows, columns=["direction", "listed", "confirmed", "contradicted", "chance"]
+    )
+
+
+def _evidence(
+    bench: Bench, design: Design, card: registry.Card, options: Options, pairs: Pairs
+) -> list[str]:
+    planner = Planner(design, "strict", task_for(design, options), options)
+    recipe, view = planner.recipe(card), design.trials[0].whole
+    fit = planner.fit(recipe, sound(card, bench.describe([recipe])[0]), view, "cpu")
+    job = Job(
+        digest("explain", fit.shared_key, pairs),
+        tasks.explain,
+        lambda _: [recipe, design.graph, view.seed, pairs],
+        modules_of(recipe),
+    )
+    return list(sound(card, bench.runner.run([job])[job.key]).facts["sentences"])
