@@ -95,7 +95,8 @@ def package(tmp_path, monkeypatch):
     (info := tmp_path / "rival-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: rival\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
-        "[signbench.methods]\nsound = rival.sound:Plugin\nfaulty = rival.faulty\ngone = rival.gone\n"
+        "[signbench.methods]\nsound = rival.sound:Plugin\n"
+        "faulty = rival.faulty\ngone = rival.gone\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
 

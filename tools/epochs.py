@@ -21,13 +21,13 @@ TOLERANCE = 0.005
 
 def climb(bench: Bench, design: Design, card: Card, metric: str) -> pd.Series:
     paper = vars(card.build("paper"))["epochs"]
-    # 320 sampled epochs of SAELGMDA see about as many pairs as its paper's 20 do on Peryton.
+    # SAELGMDA climbs in epochs of 4096 pairs; 320 of them are its 20 standard epochs.
     # SiGAT's paper stops after 200 steps, which may be too few.
     most = {"saelgmda": 320, "sigat": 400}.get(card.name, paper)
     scores: dict[int, float] = {}
     epochs = 5 if card.name == "saelgmda" else 25
     while True:
-        options = Options.of(set=f"{card.name}.epochs={epochs}")
+        options = Options.of(set=[f"{card.name}.epochs={epochs}", "saelgmda.pairs=4096"])
         score = means(bench.evaluate([design], [card], options), metric)[card.name]
         stalled = len(scores) >= 2 and score < max(scores.values()) + TOLERANCE
         scores[epochs] = score
