@@ -90,7 +90,7 @@ def _conditions(
         if not isinstance(d, Failure) and d["untrained"]
     ]:
         found[pages.UNTRAINED] = run(pages.UNTRAINED, database, able, "untrained")
-    if database.signed and options.task != "unsigned":
+    if database.has_both_signs and options.task != "unsigned":
         found[pages.COIN] = run(pages.COIN, controls.coin_flips(database, options.seed), own)
     found[pages.REWIRED] = run(pages.REWIRED, controls.rewired(database, options.seed), own)
     return found

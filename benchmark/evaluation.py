@@ -181,9 +181,12 @@ def sound(card: Card, outcome: T | Failure) -> T:
 
 
 def task_for(design: Design, options: Options) -> str:
-    if options.task == "signed" and not design.database.signed:
-        raise SignbenchError(f"{design.database.name} has no signs. Use --task unsigned.")
-    return options.task or ("signed" if design.database.signed else "unsigned")
+    signed = design.database.has_both_signs
+    if options.task == "signed" and not signed:
+        raise SignbenchError(
+            f"{design.database.name} does not have both signs. Use --task unsigned."
+        )
+    return options.task or ("signed" if signed else "unsigned")
 
 
 def _headline(pieces: Sequence[Piece]) -> float:

@@ -19,6 +19,7 @@ from .splits import Unsplittable
 from .transfer import transfer
 
 YARDSTICKS = ("random", "degree")
+FEWEST_EDGES = 12
 
 
 def methods(options: Options) -> list[registry.Card]:
@@ -98,6 +99,15 @@ def design(database: Database, cv: str, options: Options) -> Design:
     if options.splits:
         return design_from(options.splits, database, cv, options)
     folds = options.folds or (10 if cv == "3" else 5)
+    edges = len(database.edges)
+    if edges < FEWEST_EDGES:
+        raise Unsplittable(
+            f"{edges} edges are too few to rank methods on; {FEWEST_EDGES} are needed."
+        )
+    if edges < 2 * folds:
+        raise Unsplittable(
+            f"{edges} edges are too few for {folds} folds. Use --folds {edges // 2} or fewer."
+        )
     return Design.drawn(database, cv, options.negatives, options.seed, folds, options.repeats)
 
 
@@ -112,6 +122,8 @@ def designs(options: Options) -> tuple[list[Design], list[str]]:
         if database.reading and not catalog.has(name):
             dropped = (f"Dropped: {count} {reason}." for reason, count in database.dropped.items())
             notes.append(" ".join([f"{database.name}:", *database.reading, *dropped]))
+        if not options.task and not database.has_both_signs:
+            notes.append(f"{database.name} does not have both signs, so the task is unsigned.")
         draw = options.negatives, options.seed, options.repeats
         makers = {
             f"--test-db {other.name}": partial(transfer, database, other, *draw) for other in others

@@ -1,7 +1,7 @@
 """Which microbes to study next, and how often such lists have come true."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,19 +18,16 @@ from ..methods import registry
 from ..reports import candidates as pages
 from ..reports.escaping import file_name
 from ..reports.table import csv
-from . import context, inputs, tasks
+from . import context, inputs
 from .collection import pool
 from .draws import Draws
-from .evaluation import Bench, sound, task_for
-from .keys import digest
+from .evaluation import Bench
 from .metrics import Prediction, Ranking, mean
 from .options import Options, expand, read_toml
 from .outputs import publish
-from .plan import Planner, modules_of
 from .protocols import Design, Trial
-from .runner import Job
-from .scoring import score
-from .splits import DECREASED, INCREASED, UNITS, Examples, Fold, Splitter
+from .scoring import Oracle
+from .splits import DECREASED, INCREASED, MOST_PAIRS, UNITS, Examples, Fold, Splitter
 from .store import Store
 from .transfer import unseen_studies
 
@@ -81,6 +78,8 @@ def candidates(
 ) -> Candidates:
     if query.top < 1 or (query.disease and query.microbe):
         raise SignbenchError("Give --disease or --microbe, not both, and a --top of at least 1.")
+    if database.shape[0] * database.shape[1] > MOST_PAIRS:
+        raise SignbenchError(f"predict ranks at most {MOST_PAIRS:,} pairs; cut the database down.")
     ranks = [query.rank] if isinstance(query.rank, str) else query.rank
     allowed = context.allowed_microbes(
         database, ",".join(ranks).lower().replace(",", " ").split(), query.site
@@ -101,20 +100,23 @@ def candidates(
         )
 
     design = _design(database, scope, options.seed)
-    final, *held = score(bench, design, card, options)
-    directions = {"increased": INCREASED, "decreased": DECREASED} if final.signed else {"linked": 1}
-    calibrated = _calibration(pool(held)) if final.signed else None
+    oracle = Oracle(bench, design, card, options)
+    predictions = oracle.scores()
+    if signed := predictions[0].signed:
+        predictions = _calibrated(predictions, oracle.directions(predictions))
+    final, *held = predictions
+    directions = {"increased": INCREASED, "decreased": DECREASED} if signed else {"linked": 1}
     lists = []
     for direction, label in directions.items():
         rows = _best(final, label, np.zeros(len(final.label), int), query.top)
-        up = calibrated(final.values[rows]) if calibrated else np.full(len(rows), np.nan)
-        probability = up if label == INCREASED else 1 - up
-        places = {
+        listed = {
+            "direction": direction,
             "rank": np.arange(len(rows)) + 1,
             "m": final.microbe[rows],
             "d": final.disease[rows],
+            "probability": (final.values[:, label] / final.link()[1])[rows] if signed else np.nan,
         }
-        lists.append(pd.DataFrame({"direction": direction, **places, "probability": probability}))
+        lists.append(pd.DataFrame(listed))
     table = pd.concat(lists, ignore_index=True)
     pairs = Pairs(table.pop("m").to_numpy(), table.pop("d").to_numpy())
     table.insert(2, "microbe", np.array(database.microbes, object)[pairs.microbe])
@@ -122,7 +124,7 @@ def candidates(
     table = table.assign(
         known=np.isin(pairs.ids, database.records.ids),
         flags=list(context.flags(database, pairs)),
-        evidence=_evidence(bench, design, card, options, pairs),
+        evidence=oracle.evidence(pairs),
         elsewhere=context.elsewhere(database, pairs),
         pubmed=list(map(context.pubmed, table["microbe"], table["disease"])),
     )
@@ -163,7 +165,7 @@ def _design(database: Database, scope: Pairs, seed: int) -> Design:
     records = database.records
 
     def trial(number: int, train: Records, test: Examples) -> Trial:
-        # With the test pairs not reserved: `scoring.score` keeps each from the head that scores it.
+        # With the test pairs not reserved: `Oracle.scores` keeps each from the head that scores it.
         unreserved = Trial.of(Fold(train, test[:0]), split, seed, 0, number)
         return replace(unreserved, fold=Fold(train, test))
 
@@ -180,19 +182,19 @@ def _design(database: Database, scope: Pairs, seed: int) -> Design:
 
 
 def _best(prediction: Prediction, label: int, group: Array, top: int) -> Array:
-    """The rows of each group's `top` likeliest pairs, best first."""
-    order = np.lexsort((-prediction.values[:, label], group))
+    """The rows of each group's `top` likeliest pairs, best first. Those that lean the other way
+    come last, or a much-reported microbe would head both lists."""
+    chance = prediction.values[:, label]
+    order = np.lexsort((-chance, 2 * chance < prediction.link()[1], group))
     sorted_groups = group[order]
     return order[np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups) < top]
 
 
-def _calibration(held: Prediction) -> Callable[[Array], Array]:
-    """Platt scaling: from a head's output to P(increased | associated) in unseen studies."""
-
-    def log_odds(values: Array) -> Array:
-        return np.log((values[:, INCREASED] + 1e-6) / (values[:, DECREASED] + 1e-6))
-
-    x, up = log_odds(held.values[held.link()[0]]), held.sign()[0]
+def _calibrated(predictions: Sequence[Prediction], leanings: Sequence[Array]) -> list[Prediction]:
+    """Share each pair's chance of a link between the signs, by Platt scaling of its leaning. The
+    scale is fitted to the held-out trials: all but the first."""
+    held = pool(predictions[1:])
+    x, up = np.concatenate(leanings[1:])[held.link()[0]], held.sign()[0]
     # Platt's targets stop short of 0 and 1, which keeps the fit finite on few edges.
     target = np.where(up, (up.sum() + 1) / (up.sum() + 2), 1 / ((~up).sum() + 2))
 
@@ -201,7 +203,13 @@ def _calibration(held: Prediction) -> Callable[[Array], Array]:
         return float(np.mean(np.logaddexp(0, z) - target * z))
 
     slope, offset = optimize.minimize(loss, [0.0, 0.0], bounds=[(0, None), (None, None)]).x
-    return lambda values: special.expit(slope * log_odds(values) + offset)
+    calibrated = []
+    for prediction, leaning in zip(predictions, leanings, strict=True):
+        link = np.maximum(prediction.link()[1], 1e-12)
+        increased = link * special.expit(slope * leaning + offset)
+        values = np.column_stack([link - increased, 1 - link, increased])
+        calibrated.append(replace(prediction, values=values))
+    return calibrated
 
 
 def _record(
@@ -226,18 +234,3 @@ def _record(
     return pd.DataFrame(
         rows, columns=["direction", "listed", "confirmed", "contradicted", "chance"]
     )
-
-
-def _evidence(
-    bench: Bench, design: Design, card: registry.Card, options: Options, pairs: Pairs
-) -> list[str]:
-    planner = Planner(design, "strict", task_for(design, options), options)
-    recipe, view = planner.recipe(card), design.trials[0].whole
-    fit = planner.fit(recipe, sound(card, bench.describe([recipe])[0]), view, "cpu")
-    job = Job(
-        digest("explain", fit.shared_key, pairs),
-        tasks.explain,
-        lambda _: [recipe, design.graph, view.seed, pairs],
-        modules_of(recipe),
-    )
-    return list(sound(card, bench.runner.run([job])[job.key]).facts["sentences"])

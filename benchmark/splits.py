@@ -16,6 +16,8 @@ SPARE = 4
 """An unobserved pair drawn to balance a tie. The signed task leaves out both."""
 
 UNITS = {"3": "pairs", "1": "diseases", "2": "microbes", "study": "studies", "year": "years"}
+MOST_PAIRS = 20_000_000
+"""The most pairs that are ever all listed: over twenty times MicroPhenDB's."""
 
 
 class Unsplittable(SignbenchError):
@@ -95,6 +97,8 @@ class Splitter:
         regions: list[Region] | None = None,
     ) -> list[Fold]:
         """Add unobserved pairs, none of them `known`, to each part's test edges."""
+        if self.negatives == "all" and self.shape[0] * self.shape[1] > MOST_PAIRS:
+            raise Unsplittable(f"It has over {MOST_PAIRS:,} pairs. Use --negatives balanced.")
         free = np.ones(self.shape, bool)
         free[known.microbe, known.disease] = False
         regions = regions or [self._region(train, edges) for train, edges in parts]

@@ -1,6 +1,7 @@
 """What workers do. Each task is a pure function from picklable values to a packed piece."""
 
 import platform
+import re
 import sys
 import time
 import traceback
@@ -71,11 +72,12 @@ def attempt(task: Callable[..., Piece], modules: Sequence[str], *arguments: Any)
         piece = task(*arguments)
     except Declined as error:
         return Failure("declined", str(error))
-    except MemoryError as error:
-        return Failure("declined", f"it does not fit in memory ({error})")
     except SignbenchError as error:
         return Failure("refused", str(error))
     except (Exception, SystemExit) as error:
+        # torch says so with a RuntimeError.
+        if isinstance(error, MemoryError) or re.search("allocate memory|out of memory", str(error)):
+            return Failure("declined", f"it does not fit in memory ({error})")
         return Failure("failed", f"{type(error).__name__}: {error}", traceback.format_exc())
     # Processor time is the shorter on a busy machine, and wall time on several threads.
     seconds = min(time.perf_counter() - wall, time.process_time() - processor)
@@ -98,6 +100,7 @@ def describe(recipe: Recipe) -> Piece:
         for name, value in asdict(method).items()
     }
     facts = {name: getattr(method, name) for name in declared}
+    facts["directs"] = getattr(method, "directs", False)
     untrained = bool(method.preset("untrained"))
     return Piece(facts=facts | {"settings": settings, "untrained": untrained})
 
@@ -117,6 +120,11 @@ def explain(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
     fitted = recipe.build().fit(graph, seed)
     sentences = map(fitted.explain, pairs.microbe.tolist(), pairs.disease.tolist())
     return Piece(facts={"sentences": list(map(str, sentences))})
+
+
+def direct(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
+    fitted: Any = recipe.build().fit(graph, seed)
+    return Piece({"direction": np.asarray(fitted.direction(pairs), float)})
 
 
 def classify(

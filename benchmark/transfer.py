@@ -17,7 +17,7 @@ def unseen_studies(database: Database) -> str:
 
 def transfer(train: Database, test: Database, negatives: str, seed: int, repeats: int) -> Design:
     """One fold a repeat. The databases copy from each other, so shared studies and pairs go."""
-    if train.signed and not test.signed:
+    if train.has_both_signs and not test.signed:
         raise Unsplittable(f"{test.name} has no signs to test {train.name}'s on.")
     shared = overlap(train, test)
     studies = (set(train.records.study) & set(shared.records.study)) - {""}

@@ -53,6 +53,10 @@ class Database:
     def edges(self) -> Edges:
         return curate(self.records, self.curation)
 
+    @property
+    def has_both_signs(self) -> bool:
+        return {1, -1} <= set(self.edges.sign.tolist())
+
     @cached_property
     def side(self) -> Side:
         if self.find_side:

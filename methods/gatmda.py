@@ -48,7 +48,7 @@ class GATMDA(Method):
         "untrained": {"epochs": 0},
     }
 
-    epochs: int = 200
+    epochs: int = 100
     width: int = 8
     """The width of each layer. The embedding is four times as wide."""
     signed_profiles: bool = True

@@ -39,11 +39,11 @@ class GREET(Method):
     title = "GREET"
     citation = "Liu, Zheng, Zhang, Lee and Pan, AAAI 2023, arXiv:2211.14065"
     groups = ("main",)
-    cost = 6
+    cost = 16
     space = {"epochs": (25, 100, 400), "alpha": (0.1, 0.5), "neighbours": (10, 20)}
     presets = {"quick": {"epochs": 2}, "paper": {"epochs": 400}, "untrained": {"epochs": 0}}
 
-    epochs: int = 100
+    epochs: int = 400
     width: int = 128
     """The width of each encoder. The embedding is twice as wide."""
     alpha: float = 0.1

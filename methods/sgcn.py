@@ -37,7 +37,7 @@ class SGCN(Method):
     space = {"epochs": (25, 100, 400), "channel": (16, 32, 64), "triplet_weight": (1.0, 5.0)}
     presets = {"quick": {"epochs": 30}, "paper": {"epochs": 500}, "untrained": {"epochs": 0}}
 
-    epochs: int = 300
+    epochs: int = 100
     features: int = 64
     """How many spectral features are the input."""
     channel: int = 32

@@ -38,7 +38,7 @@ class SiGAT(Method):
     space = {"epochs": (25, 100, 400), "width": (10, 20, 40), "favour_decreased": (True, False)}
     presets = {"quick": {"epochs": 10}, "paper": {"epochs": 100}, "untrained": {"epochs": 0}}
 
-    epochs: int = 200
+    epochs: int = 400
     width: int = 20
     batch: int = 500
     """Anchors a step."""

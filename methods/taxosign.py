@@ -33,6 +33,7 @@ class TaxoSign(Method):
     title = "taxosign"
     citation = "signbench's own method; see docs/taxosign.md"
     comparable = True
+    directs = True
     cost = 0.1
     space = {"relatives": (True, False), "similar": (True, False), "company": (True, False)}
 

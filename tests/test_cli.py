@@ -165,3 +165,32 @@ def test_saelgmdas_feature_file_is_caught_by_audit_and_refused_by_the_benchmark(
     assert "disease_features.txt leaks" in printed and "The MeSH similarity passes" in printed
     assert main(["--db", "hmdad", "--methods", "saelgmda", *leaky]) == 2
     assert "test labels included" in capsys.readouterr().err
+
+
+def records(count, diseases=5, signs=("up", "down")):
+    """So many edges, each of its own microbe."""
+    rows = [(f"m{i}", f"d{i % diseases}", signs[i % len(signs)]) for i in range(count)]
+    return pd.DataFrame(rows, columns=["microbe", "disease", "sign"])
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (records(6), {}, "too few to rank"),
+        (records(15), {}, "--folds 7 or fewer"),
+        (records(40, diseases=3), {"cv": 1}, "--folds 3 or fewer"),
+        (records(40, diseases=1), {}, "--negatives all"),
+        (records(40, signs=["up"]), {"task": "signed"}, "--task unsigned"),
+    ],
+    ids=["tiny", "few edges", "few diseases", "nothing unobserved", "one sign"],
+)
+def test_data_that_cannot_be_benchmarked_is_refused_with_the_fix(table, options, message):
+    with pytest.raises(SignbenchError, match=message):
+        run(db=table, read="side=none", methods="degree", out=None, **options)
+
+
+def test_data_with_one_sign_gets_the_unsigned_task_and_says_so():
+    options = {"methods": "degree", "budget": "quick", "folds": 2, "jobs": 1, "out": None}
+    results = run(db=records(40, signs=["down"]), read="side=none", quiet=True, **options)
+    assert set(results.cells["task"]) == {"unsigned"} and set(results.cells["status"]) == {"ok"}
+    assert "the task is unsigned" in results.notes[-1]

@@ -62,17 +62,18 @@ def test_no_candidate_is_scored_by_a_head_that_trained_on_it(bench, tmp_path):
     database = small_design().database
     pairs = prediction._grid(*map(np.arange, database.shape))
     design = prediction._design(database, pairs[~np.isin(pairs.ids, database.records.ids)], 0)
-    final = scoring.score(bench, design, card, Options.of(heads="logistic"))[0]
+    final = scoring.Oracle(bench, design, card, Options.of(heads="logistic")).scores()[0]
     assert np.isin(design.trials[0].examples.ids, design.trials[0].fold.test.ids).sum() > 50
     assert len(np.unique(final.values.round(4), axis=0)) == scoring.GROUPS
 
 
 def test_calibration_shrinks_overconfidence_to_the_rate_that_was_seen():
     label = np.array(([2] * 6 + [0] * 4 + [2] * 3 + [0] * 7) * 50)
-    up = np.array(([0.99] * 10 + [0.01] * 10) * 50)
-    values = np.column_stack([1 - up, 0 * up, up])
-    calibrated = prediction._calibration(Prediction(label, label, label, label, values))
-    assert calibrated(values[[0, 10]]) == pytest.approx([0.6, 0.3], abs=0.005)
+    leaning = np.array(([5.0] * 10 + [-5.0] * 10) * 50)
+    held = Prediction(label, label, label, label, np.tile([0.2, 0.5, 0.3], (1000, 1)))
+    final, _ = prediction._calibrated([held, held], [-leaning, leaning])
+    expected = np.array([[0.35, 0.5, 0.15], [0.2, 0.5, 0.3]])
+    assert final.values[[0, 10]] == pytest.approx(expected, abs=0.003)
 
 
 def test_the_track_record_by_hand():

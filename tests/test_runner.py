@@ -74,7 +74,7 @@ FAULTS = {
     "exits": ("raise SystemExit(3)", "failed", "SystemExit"),
     "dies": ("os._exit(1)", "failed", "worker died"),
     "declines": ("raise Declined('too sparse')", "declined", "too sparse"),
-    "greedy": ("np.ones((10**8, 10**8))", "declined", "does not fit in memory"),
+    "greedy": ("np.ones((10**7, 10**7))", "declined", "does not fit in memory"),
 }
 
 
