@@ -94,13 +94,12 @@ def _versions(modules: tuple[str, ...]) -> dict[str, str]:
 def describe(recipe: Recipe) -> Piece:
     """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
     method = recipe.build()
-    declared = ("comparable", "scores", "paper_head", "paper_saw", "cost", "space")
+    declared = ("comparable", "scores", "directs", "paper_head", "paper_saw", "cost", "space")
     settings = {
         name: value if isinstance(value, bool | int | float | str | None) else repr(value)
         for name, value in asdict(method).items()
     }
     facts = {name: getattr(method, name) for name in declared}
-    facts["directs"] = getattr(method, "directs", False)
     untrained = bool(method.preset("untrained"))
     return Piece(facts=facts | {"settings": settings, "untrained": untrained})
 
@@ -123,7 +122,7 @@ def explain(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
 
 
 def direct(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
-    fitted: Any = recipe.build().fit(graph, seed)
+    fitted = recipe.build().fit(graph, seed)
     return Piece({"direction": np.asarray(fitted.direction(pairs), float)})
 
 

@@ -25,6 +25,12 @@ class Fitted(ABC):
         """How likely each pair is to be linked, on any scale. See `Method.scores`."""
         raise NotImplementedError("the method sets `scores = True`, but its fit gives no score")
 
+    def direction(self, pairs: Pairs) -> Array:
+        """How far each pair leans to increased, on any scale. See `Method.directs`."""
+        raise NotImplementedError(
+            "the method sets `directs = True`, but its fit gives no direction"
+        )
+
     def explain(self, microbe: int, disease: int) -> str:
         """A sentence of evidence for a pair, which `predict` shows, if the method has any."""
         return ""
@@ -89,6 +95,9 @@ class Method(ABC):
 
     scores: ClassVar[bool] = False
     """Whether the fit has a direct score. The unsigned task reports it under the head `none`."""
+
+    directs: ClassVar[bool] = False
+    """Whether the fit has a `direction`, which `predict` then calibrates in place of the head's."""
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Settings that replace the defaults when every word of the key describes the run: its

@@ -39,7 +39,7 @@ class GATMDA(Method):
     scores = True
     paper_saw = "similarities"
     paper_head = "none"
-    cost = 3
+    cost = 1.5
     space = {"epochs": (25, 100, 400), "width": (8, 16, 64)}
     presets = {
         "quick": {"epochs": 20},

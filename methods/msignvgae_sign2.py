@@ -27,7 +27,7 @@ class MSignVGAESign2(Twin):
     title = "MSignVGAE-sign2"
     citation = "Zhu, Hao and Yu, BMC Biol. 2024, doi:10.1186/s12915-024-01968-0"
     groups = ("main",)
-    cost = 4
+    cost = 2
     space = {"epochs": (25, 100, 400), "narrow": (False, True)}
 
     def sides(self, graph: Graph) -> list[SimilarityGraph]:

@@ -30,7 +30,7 @@ class MVGAEW(Twin):
     name = "mvgaew"
     title = "MVGAEW"
     citation = "Zhu, Hao and Yu, BMC Biol. 2023, doi:10.1186/s12915-023-01796-8"
-    cost = 9
+    cost = 4
     space = {"epochs": (25, 100, 400), "first_weight": (0.1, 0.5), "second_weight": (0.05, 0.35)}
     presets = {
         "paper": {"transport_nodes": 0, "transport_rounds": 100},

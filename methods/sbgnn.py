@@ -33,11 +33,11 @@ class SBGNN(Method):
     name = "sbgnn"
     title = "SBGNN"
     citation = "Huang, Shen, Cao, Tao and Cheng, CIKM 2021, arXiv:2108.09638"
-    cost = 9
+    cost = 13
     space = {"epochs": (25, 100, 400), "width": (16, 32), "aggregator": ("attention", "mean")}
     presets = {"quick": {"epochs": 10}, "paper": {"epochs": 2000}, "untrained": {"epochs": 0}}
 
-    epochs: int = 200
+    epochs: int = 400
     width: int = 32
     aggregator: Literal["attention", "mean"] = "attention"
     """Both are the authors'. The mean is the cheaper."""

@@ -33,7 +33,7 @@ class SGCN(Method):
     title = "SGCN"
     citation = "Derr, Ma and Tang, ICDM 2018, arXiv:1808.06354"
     groups = ("main",)
-    cost = 2
+    cost = 1
     space = {"epochs": (25, 100, 400), "channel": (16, 32, 64), "triplet_weight": (1.0, 5.0)}
     presets = {"quick": {"epochs": 30}, "paper": {"epochs": 500}, "untrained": {"epochs": 0}}
 

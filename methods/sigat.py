@@ -34,7 +34,7 @@ class SiGAT(Method):
     name = "sigat"
     title = "SiGAT (no triangle motifs)"
     citation = "Huang, Shen, Hou and Cheng, ICANN 2019, arXiv:1906.10958"
-    cost = 2
+    cost = 4
     space = {"epochs": (25, 100, 400), "width": (10, 20, 40), "favour_decreased": (True, False)}
     presets = {"quick": {"epochs": 10}, "paper": {"epochs": 100}, "untrained": {"epochs": 0}}
 

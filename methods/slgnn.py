@@ -35,7 +35,7 @@ class SLGNN(Method):
     title = "SLGNN"
     citation = "Li, Qu, Tang and Chang, Signed Laplacian Graph Neural Networks, AAAI 2023"
     groups = ("main",)
-    cost = 10
+    cost = 11
     space = {"epochs": (25, 100, 400), "width": (32, 64), "decay": (1e-5, 1e-3)}
     presets = {
         "quick": {"epochs": 10},
@@ -44,7 +44,7 @@ class SLGNN(Method):
         "untrained": {"epochs": 0},
     }
 
-    epochs: int = 300
+    epochs: int = 400
     features: int = 64
     """How many spectral features start the trainable input."""
     width: int = 64

@@ -33,7 +33,7 @@ class SNEA(Method):
     name = "snea"
     title = "SNEA"
     citation = "Li, Tian, Zhang and Chang, AAAI 2020, 34(04):4772-4779"
-    cost = 2
+    cost = 1
     space = {"epochs": (25, 100, 400), "channel": (16, 32, 64), "triplet_weight": (1.0, 4.0)}
     presets = {"quick": {"epochs": 30}, "paper": {"epochs": 1000}, "untrained": {"epochs": 0}}
 
