@@ -15,7 +15,7 @@ from . import inputs
 from .collection import collect, stored
 from .evaluation import Bench, Evaluation
 from .options import Options, expand
-from .outputs import ensure_ours, publish
+from .outputs import ensure_ours, publish, withdraw
 from .split_files import table_of
 from .store import Store
 
@@ -36,6 +36,7 @@ def run(config: str | Path | None = None, *, quiet: bool = False, **options: Any
     results = collect([evaluation])
     if isinstance(store, Store):
         store.log(evaluation.log)
+        withdraw(store, "failures.log")
         publish(store, files(results) | _tracebacks(evaluation))
     return results
 
@@ -56,6 +57,8 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Results:
 def inspect(db: str | Path | pd.DataFrame = "demo", **options: Any) -> dict[str, Any]:
     """A database's counts, and what was dropped, merged or in conflict."""
     chosen = Options.of(db=db, **options)
+    if len(expand(chosen.db, catalog.ALL)) > 1:
+        raise SignbenchError("inspect() takes one database at a time.")
     return summary.describe(inputs.load(chosen.db[0], chosen))
 
 

@@ -45,6 +45,8 @@ def audit(config: str | Path | None = None, *, quiet: bool = False, **options: A
     ):
         if len(values) > 1 or "all" in values:
             raise SignbenchError(f"An audit takes one value of --{name}. Run it once for each.")
+    if "paper" in chosen.heads:
+        raise SignbenchError("An audit needs one head for the baselines too. Name it with --heads.")
     if not written.get("methods") and not chosen.similarity:
         raise SignbenchError("Say what to audit: --methods NAME, --similarity FILE, or both.")
     database = inputs.load(chosen.db[0], chosen, screen=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.errors import SignbenchError
-from ..reports.results import CELL, ROW, Results
+from ..reports.results import CELL, ROW, SETTING, Results
 from .evaluation import Evaluation
 from .metrics import Prediction, Ranking, measure
 from .store import Store
@@ -24,6 +24,7 @@ _OUTCOME = [
     "fit_seconds",
     "head_seconds",
     "settings",
+    "head_settings",
 ]
 
 
@@ -41,7 +42,7 @@ def stored(folder: Path) -> list[Evaluation]:
 def latest_cells(runs: Sequence[Evaluation]) -> list[dict[str, Any]]:
     """Each cell from the last run that has it, with its `prediction` if it has one."""
     cells = {}
-    for run in sorted(runs, key=lambda run: run.log["started"]):
+    for run in runs:
         for cell in run.log["cells"]:
             if piece := run.pieces.get(cell["key"]):
                 cell = cell | {
@@ -57,6 +58,7 @@ def latest_cells(runs: Sequence[Evaluation]) -> list[dict[str, Any]]:
 
 
 def collect(runs: Sequence[Evaluation]) -> Results:
+    runs = sorted(runs, key=lambda run: run.log["started"])
     cells = latest_cells(runs)
     diseases = {split: names for run in runs for split, names in run.log["diseases"].items()}
     rows: dict[tuple, list[Prediction]] = {}
@@ -84,13 +86,31 @@ def collect(runs: Sequence[Evaluation]) -> Results:
         breakdown=pd.DataFrame(
             breakdown, columns=[*ROW, "by", "group", "pairs", "metric", "value"]
         ),
-        notes=tuple(dict.fromkeys(note for run in runs for note in run.log["notes"])),
+        notes=(*dict.fromkeys(note for run in runs for note in run.log["notes"]), *_doubts(runs)),
         methods=listed("methods", ["method"]),
         databases=listed("databases", ["db", "curation"]),
         runs=pd.DataFrame(
             [run.log for run in runs], columns=["command", "started", "versions", "hardware"]
         ).drop_duplicates(["command", "versions", "hardware"], keep="last"),
     )
+
+
+def _doubts(runs: Sequence[Evaluation]) -> Iterator[str]:
+    """Where merged runs disagree on how a row, or a head that several rows share, was made."""
+    cells = [cell for run in runs for cell in run.log["cells"] if cell["key"]]
+    table = pd.DataFrame(cells, columns=[*CELL, "key", "head_settings"])
+    redone = table[table.groupby(CELL)["key"].transform("nunique") > 1]
+    if len(redone):
+        names = ", ".join(redone["method"].unique())
+        yield (
+            f"Run more than once with other settings or code: {names}. "
+            "Only the latest is shown; report on one folder at a time to see each."
+        )
+    shown = table.drop_duplicates(CELL, keep="last")
+    mixed = shown[shown.groupby([*SETTING, "head"])["head_settings"].transform("nunique") > 1]
+    if len(mixed):
+        heads = ", ".join(mixed["head"].unique())
+        yield f"Rows of one table had different settings for {heads}; cells.csv lists them."
 
 
 def pool(folds: Sequence[Prediction]) -> Prediction:

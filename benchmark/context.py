@@ -1,6 +1,7 @@
 """What a microbiologist wants to know of a candidate, beside its score."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import numpy as np
@@ -43,51 +44,67 @@ def allowed_microbes(database: Database, rank: list[str], site: str | None) -> A
     return allowed
 
 
-def flags(database: Database, pairs: Pairs) -> Iterator[str]:
-    """Whether each pair is known, a likely contaminant, or a known hit's genus or species."""
-    edges, lineages, rank = database.edges, database.side.lineages, ranks(database)
-    known = dict(zip(edges.ids.tolist(), edges.sign.tolist(), strict=True))
-    contaminants = set() if database.simulated or not lineages else published.contaminants()
+@dataclass(frozen=True)
+class Context:
+    database: Database
+    others: list[Database]
+    contaminants: set[str]
+    unchecked: tuple[str, ...]
+    """The databases that could not be fetched, which is no reason to withhold a list."""
 
-    def within(species: int, genus: int) -> bool:
-        right_ranks = (rank[species], rank[genus]) == ("species", "genus")
-        return right_ranks and bool(lineages[genus]) and lineages[genus][-1] in lineages[species]
+    @classmethod
+    def of(cls, database: Database) -> "Context":
+        others, contaminants, unchecked = [], set[str](), []
+        real = database.side.lineages and not database.simulated
+        for name in (*catalog.ALL, "bugsigdb") if real else ():
+            try:
+                contaminants |= published.contaminants() if name == "peryton" else set()
+                others += [] if database.name.startswith(name) else [catalog.load(name)]
+            except SignbenchError:
+                unchecked.append(catalog.CATALOG[name].title)
+        return cls(database, others, contaminants, tuple(unchecked))
 
-    for microbe, disease, pair in zip(
-        pairs.microbe, pairs.disease, pairs.ids.tolist(), strict=True
-    ):
-        found = []
-        if pair in known:
-            found.append(f"known: {WORDS[known[pair]]}" if database.signed else "known")
-        if fold(database.microbes[microbe]) in contaminants:
-            found.append("likely contaminant")
-        hits = edges.microbe[edges.disease == disease]
-        for relation, relatives in (
-            ("genus of", [hit for hit in hits if within(hit, microbe)]),
-            ("species of", [hit for hit in hits if within(microbe, hit)]),
+    def flags(self, pairs: Pairs) -> Iterator[str]:
+        """Whether a pair is known, a likely contaminant, or a known hit's genus or species."""
+        database = self.database
+        edges, lineages, rank = database.edges, database.side.lineages, ranks(database)
+        known = dict(zip(edges.ids.tolist(), edges.sign.tolist(), strict=True))
+
+        def within(species: int, genus: int) -> bool:
+            right_ranks = (rank[species], rank[genus]) == ("species", "genus")
+            return (
+                right_ranks and bool(lineages[genus]) and lineages[genus][-1] in lineages[species]
+            )
+
+        for microbe, disease, pair in zip(
+            pairs.microbe, pairs.disease, pairs.ids.tolist(), strict=True
         ):
-            if relatives:
-                found.append(f"{relation} known {database.microbes[relatives[0]]}")
-        yield "; ".join(found)
+            found = []
+            if pair in known:
+                found.append(f"known: {WORDS[known[pair]]}" if database.signed else "known")
+            if fold(database.microbes[microbe]) in self.contaminants:
+                found.append("likely contaminant")
+            hits = edges.microbe[edges.disease == disease]
+            for relation, relatives in (
+                ("genus of", [hit for hit in hits if within(hit, microbe)]),
+                ("species of", [hit for hit in hits if within(microbe, hit)]),
+            ):
+                if relatives:
+                    found.append(f"{relation} known {database.microbes[relatives[0]]}")
+            yield "; ".join(found)
 
-
-def elsewhere(database: Database, pairs: Pairs) -> list[str]:
-    """What the other databases report of each pair, with PMIDs. They are never an input."""
-    found: dict[int, list[str]] = {}
-    for name in (
-        (*catalog.ALL, "bugsigdb") if database.side.lineages and not database.simulated else ()
-    ):
-        if database.name.startswith(name):
-            continue
-        other = catalog.load(name)
-        records = overlap(database, other).records
-        records = records[np.isin(records.ids, pairs.ids)]
-        studies = pd.Series(records.study).groupby([records.ids, records.sign]).unique()
-        for (pair, sign), named in studies.items():
-            pmids = ", ".join(sorted(study for study in named if study.isdigit()))
-            text = f"{other.title.partition(' (')[0]}: {WORDS[sign]}"
-            found.setdefault(pair, []).append(f"{text} (PMID {pmids})" if pmids else text)
-    return ["; ".join(found.get(pair, ())) for pair in pairs.ids.tolist()]
+    def elsewhere(self, pairs: Pairs) -> list[str]:
+        """What the other databases report of each pair, with PMIDs. They are never an input."""
+        found: dict[int, list[str]] = {}
+        for other in self.others:
+            records = overlap(self.database, other).records
+            records = records[np.isin(records.ids, pairs.ids)]
+            studies = pd.Series(records.study).groupby([records.ids, records.sign]).unique()
+            for (pair, sign), named in studies.items():
+                pmids = ", ".join(sorted(study for study in named if study.isdigit()))
+                text = f"{other.title.partition(' (')[0]}: {WORDS[sign]}"
+                found.setdefault(pair, []).append(f"{text} (PMID {pmids})" if pmids else text)
+        return ["; ".join(found.get(pair, ())) for pair in pairs.ids.tolist()]
 
 
 def pubmed(microbe: str, disease: str) -> str:

@@ -25,6 +25,11 @@ FEWEST_EDGES = 12
 def methods(options: Options) -> list[registry.Card]:
     """The chosen methods, with the yardsticks that every comparison has."""
     cards = registry.select([*options.methods, *YARDSTICKS])
+    check_settings(options, cards)
+    return cards
+
+
+def check_settings(options: Options, cards: Sequence[registry.Card]) -> None:
     names = [card.name for card in cards]
     for name in options.overrides():
         if name not in (*names, *HEADS):
@@ -32,7 +37,6 @@ def methods(options: Options) -> list[registry.Card]:
                 f"--set names {name!r}, which is no head and not among --methods."
                 + suggest(name, names)
             )
-    return cards
 
 
 def _read(name: str, options: Options) -> Database:
@@ -49,11 +53,11 @@ def load(name: str, options: Options, screen: bool = True) -> Database:
     """With `screen`, a supplied similarity that leaks the labels is refused."""
     database = filters.only(_read(name, options), options.only)
     supplied = {}
-    for title, similarity, side in similarities(database, options) if screen else ():
+    for title, similarity, side in similarities(database, options):
         finding = leakage.examine(title, similarity, side, database)
-        if finding.leaks and options.protocol != "published":
+        if screen and finding.leaks and options.protocol != "published":
             raise SignbenchError(f"{finding} Leave it out, or use --protocol published.")
-        if side in supplied:
+        if screen and side in supplied:
             raise SignbenchError(f"Give one similarity of {side}s, not several.")
         supplied[side] = similarity
     if not supplied:
@@ -115,18 +119,23 @@ def designs(options: Options) -> tuple[list[Design], list[str]]:
     """A design for each database and split, with notes on how files were read and any gaps."""
     made, faults, notes = [], [], list[str]()
     others = [
-        _read(name, replace(options, mesh=None)) for name in expand(options.test_db, catalog.ALL)
+        filters.only(_read(name, replace(options, mesh=None)), options.only)
+        for name in expand(options.test_db, catalog.ALL)
     ]
     for name in expand(options.db, catalog.ALL):
-        database = load(name, options)
+        try:
+            database = load(name, options)
+        except filters.Unfilterable as error:
+            faults.append(str(error))
+            continue
         if database.reading and not catalog.has(name):
             dropped = (f"Dropped: {count} {reason}." for reason, count in database.dropped.items())
             notes.append(" ".join([f"{database.name}:", *database.reading, *dropped]))
         if not options.task and not database.has_both_signs:
             notes.append(f"{database.name} does not have both signs, so the task is unsigned.")
-        draw = options.negatives, options.seed, options.repeats
         makers = {
-            f"--test-db {other.name}": partial(transfer, database, other, *draw) for other in others
+            f"--test-db {other.name}": partial(transfer, database, other, options)
+            for other in others
         } or {
             f"--cv {cv}": partial(design, database, cv, options)
             for cv in expand(options.cv, ("1", "2", "3"))

@@ -1,5 +1,6 @@
 """Writes reports into a results folder without ever replacing a file that is somebody else's."""
 
+import contextlib
 import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -27,3 +28,10 @@ def publish(store: Store, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         write_atomically(_receipt(store, content), b"")
         write_atomically(store.out / name, content)
+
+
+def withdraw(store: Store, name: str) -> None:
+    """Remove a file that is out of date, if signbench wrote it."""
+    with contextlib.suppress(FileNotFoundError):
+        if _receipt(store, (store.out / name).read_bytes()).exists():
+            (store.out / name).unlink()

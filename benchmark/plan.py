@@ -120,6 +120,7 @@ class Planner:
                     "train_pairs": len(trial.examples),
                     "test_pairs": len(trial.fold.test),
                     "settings": "{}",
+                    "head_settings": json.dumps(head_settings(head, self.options)),
                 }
                 if isinstance(method, Failure):
                     yield Cell(facts, method)

@@ -1,7 +1,7 @@
 """Which microbes to study next, and how often such lists have come true."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from .collection import pool
 from .draws import Draws
 from .evaluation import Bench
 from .metrics import Prediction, Ranking, mean
-from .options import Options, expand, read_toml
+from .options import HEADS, Options, expand, read_toml
 from .outputs import publish
 from .protocols import Design, Trial
 from .scoring import Oracle
@@ -61,8 +61,9 @@ def predict(config: str | Path | None = None, *, quiet: bool = False, **options:
     written = read_toml(Path(config)) if config else {}
     chosen = Options.merged({"methods": "taxosign"}, written, options)
     names, cards = expand(chosen.db, catalog.ALL), registry.select(chosen.methods)
-    if len(names) > 1 or len(cards) > 1 or len(chosen.heads) > 1:
+    if len(names) > 1 or len(cards) > 1 or len(expand(chosen.heads, HEADS)) > 1:
         raise SignbenchError("predict takes one database, one method and one head.")
+    inputs.check_settings(chosen, cards)
     with Bench.open(chosen, quiet) as bench:
         found = candidates(bench, inputs.load(names[0], chosen), cards[0], chosen, query)
     if isinstance(store := bench.runner.store, Store):
@@ -107,8 +108,8 @@ def candidates(
     final, *held = predictions
     directions = {"increased": INCREASED, "decreased": DECREASED} if signed else {"linked": 1}
     lists = []
-    for direction, label in directions.items():
-        rows = _best(final, label, np.zeros(len(final.label), int), query.top)
+    for direction, rows in _lists(final, directions, 0 * final.label, query.top).items():
+        label = directions[direction]
         listed = {
             "direction": direction,
             "rank": np.arange(len(rows)) + 1,
@@ -121,11 +122,12 @@ def candidates(
     pairs = Pairs(table.pop("m").to_numpy(), table.pop("d").to_numpy())
     table.insert(2, "microbe", np.array(database.microbes, object)[pairs.microbe])
     table.insert(3, "disease", np.array(database.diseases, object)[pairs.disease])
+    other = context.Context.of(database)
     table = table.assign(
         known=np.isin(pairs.ids, database.records.ids),
-        flags=list(context.flags(database, pairs)),
+        flags=list(other.flags(pairs)),
         evidence=oracle.evidence(pairs),
-        elsewhere=context.elsewhere(database, pairs),
+        elsewhere=other.elsewhere(pairs),
         pubmed=list(map(context.pubmed, table["microbe"], table["disease"])),
     )
     record = _record(held, directions, allowed, by, query.top)
@@ -134,6 +136,7 @@ def candidates(
         by=by,
         method=card.title,
         database=database.title,
+        unchecked=other.unchecked,
         held_out=UNITS[design.cv],
         sign_auroc=mean(Ranking(*pool(held).sign()).auroc()) if final.signed else np.nan,
         labels=("simulated data",) * database.simulated
@@ -181,13 +184,28 @@ def _design(database: Database, scope: Pairs, seed: int) -> Design:
     return Design(database, split.cv, "balanced", seed, trials)
 
 
-def _best(prediction: Prediction, label: int, group: Array, top: int) -> Array:
-    """The rows of each group's `top` likeliest pairs, best first. Those that lean the other way
-    come last, or a much-reported microbe would head both lists."""
-    chance = prediction.values[:, label]
-    order = np.lexsort((-chance, 2 * chance < prediction.link()[1], group))
-    sorted_groups = group[order]
-    return order[np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups) < top]
+def _lists(
+    prediction: Prediction, directions: Mapping[str, int], group: Array, top: int
+) -> dict[str, Array]:
+    """For each direction, the rows of each group's `top` likeliest pairs, best first.
+
+    No pair is in both lists. A list takes the pairs that lean its way, and only if those run out,
+    those that the other list has no room for.
+    """
+
+    def best(rows: Array, *keys: Array) -> Array:
+        rows = rows[np.lexsort([key[rows] for key in (*keys, group)])]
+        return rows[np.arange(len(rows)) - np.searchsorted(group[rows], group[rows]) < top]
+
+    rows, values = np.arange(len(group)), prediction.values
+    if not prediction.signed:
+        return dict.fromkeys(directions, best(rows, -prediction.link()[1]))
+    lean = np.where(values[:, INCREASED] >= values[:, DECREASED], INCREASED, DECREASED)
+    taken = np.hstack([best(rows[lean == s], -values[:, s]) for s in directions.values()])
+    return {
+        name: best(rows[(lean == sign) | ~np.isin(rows, taken)], -values[:, sign], lean != sign)
+        for name, sign in directions.items()
+    }
 
 
 def _calibrated(predictions: Sequence[Prediction], leanings: Sequence[Array]) -> list[Prediction]:
@@ -222,7 +240,7 @@ def _record(
         for fold in held:
             fold = Prediction(*(column[allowed[fold.microbe]] for column in vars(fold).values()))
             group = getattr(fold, by) if by else np.zeros(len(fold.label), int)
-            best = _best(fold, label, group, top)
+            best = _lists(fold, directions, group, top)[direction]
             listed.append(fold.label[best])
             rates = np.bincount(group, fold.label == label) / np.maximum(np.bincount(group), 1)
             chance.append(rates[group[best]])

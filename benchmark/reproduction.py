@@ -102,6 +102,7 @@ class _Work:
         runs = []
         for options in map(self.options, PROTOCOLS):
             (designs, declined), cards = inputs.designs(options), registry.select(options.methods)
+            inputs.check_settings(Options.of(set=self.given.get("set")), cards)
             runs.append(self.bench.evaluate(designs, cards, options, notes=declined))
             if isinstance(store := self.bench.runner.store, Store):
                 store.log(runs[-1].log)

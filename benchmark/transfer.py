@@ -6,6 +6,7 @@ from ..datasets.database import Database
 from ..datasets.overlap import overlap
 from ..datasets.records import Pairs, curate
 from .draws import Draws
+from .options import Options
 from .protocols import Design
 from .splits import Splitter, Unsplittable
 
@@ -15,10 +16,11 @@ def unseen_studies(database: Database) -> str:
     return "study" if len(set(database.records.study) - {""}) >= 10 else "3"
 
 
-def transfer(train: Database, test: Database, negatives: str, seed: int, repeats: int) -> Design:
+def transfer(train: Database, test: Database, options: Options) -> Design:
     """One fold a repeat. The databases copy from each other, so shared studies and pairs go."""
-    if train.has_both_signs and not test.signed:
-        raise Unsplittable(f"{test.name} has no signs to test {train.name}'s on.")
+    negatives, seed = options.negatives, options.seed
+    if train.has_both_signs and not test.signed and options.task != "unsigned":
+        raise Unsplittable(f"{test.name} has no signs. Use --task unsigned.")
     shared = overlap(train, test)
     studies = (set(train.records.study) & set(shared.records.study)) - {""}
     fresh = shared.records[np.array([study not in studies for study in shared.records.study], bool)]
@@ -41,6 +43,6 @@ def transfer(train: Database, test: Database, negatives: str, seed: int, repeats
     known = Pairs.join([train.records, shared.records])
     folds = [
         split.complete([(train.records, edges)], known, Draws("transfer", seed, repeat), [region])
-        for repeat in range(repeats)
+        for repeat in range(options.repeats)
     ]
     return Design.of(train, split.cv, negatives, seed, folds).named(f"tested on {test.name}", note)

@@ -17,6 +17,10 @@ FILTERS = {
 }
 
 
+class Unfilterable(SignbenchError):
+    """The database lacks what a filter looks for."""
+
+
 def only(database: Database, names: Iterable[str]) -> Database:
     """The records that pass these filters, and the nodes that they mention."""
     for name in sorted(set(names), reverse=True):
@@ -25,7 +29,7 @@ def only(database: Database, names: Iterable[str]) -> Database:
         keep = np.array([bool(re.fullmatch(pattern, v.strip(), re.IGNORECASE)) for v in values])
         if not keep.any():
             fault = f"has no record of {words}" if any(values) else f"does not give the {column}"
-            raise SignbenchError(f"{database.name} {fault}, so --only {name} cannot apply to it.")
+            raise Unfilterable(f"{database.name} {fault}, so --only {name} cannot apply to it.")
         database = replace(
             restrict(database, keep),
             name=f"{database.name}-{name}",

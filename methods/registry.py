@@ -91,10 +91,13 @@ class Card:
 def read(module: str, path: Path) -> list[Card]:
     """A card for each top-level class that gives itself a literal `name`."""
     try:
-        source = Source.read(module, path)
-        classes = [n for n in parse(source.closure[0]).body if isinstance(n, ast.ClassDef)]
-    except (SyntaxError, ValueError, OSError) as error:
+        return _cards(Source.read(module, path))
+    except Exception as error:
         return [_broken(path.stem, path, error)]
+
+
+def _cards(source: Source) -> list[Card]:
+    classes = [node for node in parse(source.closure[0]).body if isinstance(node, ast.ClassDef)]
     seen: dict[str, Card] = {}
     for node in classes:
         literals, defaults = _assignments(node)
@@ -106,9 +109,9 @@ def read(module: str, path: Path) -> list[Card]:
             name,
             source,
             node.name,
-            title=literals.get("title", name),
+            title=str(literals.get("title", name)),
             summary=" ".join((ast.get_docstring(node) or "").split("\n\n")[0].split()),
-            citation=literals.get("citation", parent.citation),
+            citation=str(literals.get("citation", parent.citation)),
             groups=tuple(literals.get("groups", parent.groups)),
             defaults={**parent.defaults, **defaults},
             error="a name is letters, digits, - and _, and no group's name" if fault else "",

@@ -1,9 +1,12 @@
 """A module's source, read without running it: what it imports, and a fingerprint of its code."""
 
 import ast
+import contextlib
 import hashlib
 import importlib.util
+import site
 import sys
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -39,7 +42,7 @@ class Source:
 
     @cached_property
     def closure(self) -> list["Source"]:
-        """Itself and all it imports, however indirectly, from signbench or from its own package."""
+        """Itself and all it imports, however indirectly, except the installed libraries."""
         found, queue = {self.module: self}, [self]
         for source in queue:
             for name in _imports(source):
@@ -58,14 +61,16 @@ class Source:
     def fingerprint(self) -> str:
         """Changes with the code of the closure, but not with its comments, docstrings or layout."""
         code = sorted(_bare(source.text) for source in self.closure)
+        if any("sys.path" in text for text in code):
+            code.append(uuid.uuid4().hex)  # what it imports cannot be known, so nothing is reused
         return hashlib.sha256("\0".join(code).encode()).hexdigest()
 
     def run(self) -> ModuleType:
         """Execute the text, once in each process."""
         name = f"signbench_method_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
+        if not self.package and [self] != _ON_PATH:
+            self._take_over_path()
         if name not in sys.modules:
-            if not self.package and str(self.root) not in sys.path:
-                sys.path.append(str(self.root))
             module = sys.modules[name] = ModuleType(name)
             module.__package__, module.__file__ = self.package, str(self.path)
             try:
@@ -75,17 +80,37 @@ class Source:
                 raise
         return sys.modules[name]
 
+    def _take_over_path(self) -> None:
+        """Make this plugin's neighbours importable in place of the last one's, which may have the
+        same names."""
+        for last in _ON_PATH:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(str(last.root))
+            for source in last.closure:
+                if source.module.partition(".")[0] != "signbench":
+                    loaded = getattr(sys.modules.get(source.module), "__file__", None)
+                    if loaded == str(source.path):
+                        del sys.modules[source.module]
+        sys.path.insert(0, str(self.root))
+        _ON_PATH[:] = [self]
+
     def _locate(self, name: str) -> Path | None:
         parts = name.split(".")
-        if folder := _FOLDERS.get(".".join(parts[:2])):
-            base = folder.joinpath(*parts[2:])
-        elif parts[0] != "signbench" and self.package.partition(".")[0] in ("", parts[0]):
-            base = self.root.joinpath(*parts)
+        if parts[0] == "signbench":
+            folder = _FOLDERS.get(".".join(parts[:2]))
+            bases = [folder.joinpath(*parts[2:])] if folder else []
+        elif self.module.startswith("signbench."):
+            bases = []
         else:
-            return None
-        return next(
-            (p for p in (base / "__init__.py", base.with_suffix(".py")) if p.is_file()), None
-        )
+            own = [self.root] if self.package.partition(".")[0] in ("", parts[0]) else []
+            python = sys.prefix, sys.base_prefix, site.getusersitepackages()
+            added = (Path(entry).resolve() for entry in sys.path if not entry.startswith(python))
+            bases = [root.joinpath(*parts) for root in (*own, *added)]
+        files = (file for base in bases for file in (base / "__init__.py", base.with_suffix(".py")))
+        return next(filter(Path.is_file, files), None)
+
+
+_ON_PATH: list[Source] = []
 
 
 @lru_cache(maxsize=512)

@@ -86,6 +86,9 @@ def _verdict(case: Case) -> Iterator[str]:
         row = next(row for row in case.real.unranked if row.method == case.method)
         yield f"{case.method} could not be audited: it {row.reason}."
         return
+    if (REAL, "published") not in case.rows:
+        yield f"{case.method} could not be audited: it failed under the published protocol."
+        return
     strict, seen = case.score(REAL, "strict"), case.score(REAL, "published")
     drop, degree = case.lead(REAL, "published"), case.lead("Baseline: degree")
     inflated = (drop.mean < 0 and drop.p < ALPHA) or case.above_chance("published")
@@ -138,12 +141,13 @@ def _exhibits(case: Case) -> tuple[Figure, Table]:
                 axes.scatter(
                     means, places + shift, 24, face, edgecolor=colour, label=label, zorder=3
                 )
-            axes.axvline(0.5, color=PALE, linewidth=1.2, label="Chance")
+            if metric != "auroc_micro":  # where the class shares alone score above a half
+                axes.axvline(0.5, color=PALE, linewidth=1.2, label="Chance")
             axes.set_xlabel(vocabulary.METRICS[metric], weight="bold")
             stripe(axes, len(places))
         panels[0].set_yticks(places, case.conditions)
         panels[0].grid(False, axis="y")
-        add_legend(canvas, panels[0])
+        add_legend(canvas, panels[-1])
 
     name, real = f"audit-{escaping.file_name(case.method)}", case.real
     title = f"Audit of {case.rows[REAL, 'strict'].label}"

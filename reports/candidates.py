@@ -25,6 +25,7 @@ class About:
     """`disease` or `microbe`, whichever was asked about; empty for a ranking of all pairs."""
     method: str
     database: str
+    unchecked: tuple[str, ...]
     held_out: str
     sign_auroc: float
     labels: tuple[str, ...]
@@ -48,9 +49,15 @@ def track_record(about: About, record: pd.DataFrame) -> str:
         )
     sentences.append("Most of the rest were not reported either way, which does not refute them.")
     if not math.isnan(about.sign_auroc):
-        sentences.append(f"The sign AUROC there was {about.sign_auroc:.2f}.")
+        guess = ", so the directions are little better than guesses" * (about.sign_auroc < 0.55)
+        sentences.append(f"The sign AUROC there was {about.sign_auroc:.2f}{guess}.")
     if about.held_out != "studies":
         sentences.append("The database names too few studies to hold out, so all this flatters.")
+    if about.unchecked:
+        sentences.append(
+            f"{', '.join(about.unchecked)} could not be fetched, and so went unconsulted; "
+            "`signbench download` says why."
+        )
     return " ".join(sentences)
 
 

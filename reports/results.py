@@ -20,7 +20,8 @@ class Results:
 
     cells: pd.DataFrame
     """CELL, status (ok, failed or declined), reason, train_pairs, test_pairs, fit_seconds,
-    head_seconds, settings (JSON text). A fit that several folds share is divided among them."""
+    head_seconds, settings, head_settings (both JSON).
+    A fit that several folds share is divided among them."""
 
     curves: pd.DataFrame
     """ROW, curve (roc or pr), x, y: the mean curve over folds of the task's headline metric."""

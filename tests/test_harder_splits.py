@@ -25,7 +25,7 @@ def test_transfer_tests_only_new_pairs_from_new_studies_on_shared_nodes():
         ("m5", "d3", 1, "B"),
     ]
     train, test = (replace(database_of(rows), simulated=True) for rows in (own, other))
-    design = transfer(train, test, "balanced", 0, 1)
+    design = transfer(train, test, Options())
     found = design.trials[0].fold.test
     named = {
         (train.microbes[m], train.diseases[d]): label
@@ -38,7 +38,7 @@ def test_transfer_tests_only_new_pairs_from_new_studies_on_shared_nodes():
 @pytest.mark.real
 def test_nothing_that_peryton_holds_is_tested_on_bugsigdb():
     peryton = load("peryton")
-    test = transfer(peryton, load("bugsigdb"), "balanced", 0, 1).trials[0].fold.test
+    test = transfer(peryton, load("bugsigdb"), Options()).trials[0].fold.test
     assert test.linked.sum() > 200 and not np.isin(test.ids, peryton.records.ids).any()
 
 

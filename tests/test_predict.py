@@ -82,7 +82,23 @@ def test_the_track_record_by_hand():
     fold = Prediction(np.arange(6), disease, label, label, np.column_stack([1 - up, 0 * up, up]))
     directions = {"increased": 2, "decreased": 0}
     record = prediction._record([fold], directions, np.ones(6, bool), "disease", 2)
-    assert record.values.tolist() == [["increased", 4, 2, 1, 1.5], ["decreased", 4, 0, 1, 0.5]]
+    assert record.values.tolist() == [["increased", 4, 2, 1, 1.5], ["decreased", 2, 0, 0, 0.5]]
+
+
+def test_no_pair_is_in_both_lists_even_if_all_lean_one_way():
+    link = np.array([0.9, 0.8, 0.7, 0.6, 0.5])
+    zeros = np.zeros(5, int)
+    fold = Prediction(
+        zeros, zeros, zeros, zeros, np.column_stack([0.4 * link, 1 - link, 0.6 * link])
+    )
+    lists = prediction._lists(fold, {"increased": 2, "decreased": 0}, zeros, 2)
+    assert [rows.tolist() for rows in lists.values()] == [[0, 1], [2, 3]]
+
+
+def test_a_raw_score_gives_one_list_of_links(bench):
+    card, options = select(["katzhmda"])[0], Options.of(task="unsigned", heads="paper")
+    found = prediction.candidates(bench, load("demo"), card, options, prediction.Query(top=3))
+    assert found.table["direction"].tolist() == ["linked"] * 3
 
 
 @pytest.mark.real
@@ -91,8 +107,8 @@ def test_real_candidates_are_flagged_and_looked_up_in_the_other_databases():
     names = ["Pseudomonas", "Faecalibacterium prausnitzii"]
     microbes = np.array([peryton.microbes.index(name) for name in names])
     pairs = Pairs(microbes, np.full(2, peryton.diseases.index("Crohn Disease")))
-    first, second = context.flags(peryton, pairs)
+    first, second = (around := context.Context.of(peryton)).flags(pairs)
     assert "likely contaminant" in first
     assert second == "known: decreased; species of known Faecalibacterium"
-    reported = context.elsewhere(peryton, pairs)[1]
+    reported = around.elsewhere(pairs)[1]
     assert "MicroPhenDB: decreased (PMID " in reported and "Peryton" not in reported

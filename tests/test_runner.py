@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from designs import outcomes, scores_of, small_design, write_plugin
 
+from signbench.benchmark.collection import collect
 from signbench.benchmark.protocols import Design
 from signbench.benchmark.store import Piece, Store
 from signbench.datasets.errors import SignbenchError
@@ -151,3 +152,27 @@ def test_a_store_of_another_format_is_refused(tmp_path):
     (tmp_path / "store" / "FORMAT").write_text("2\n")
     with pytest.raises(SignbenchError, match="format '2'"):
         Store(tmp_path)
+
+
+def test_plugins_whose_neighbours_share_a_name_each_get_their_own(evaluate, tmp_path):
+    plugins = []
+    for name, scale in (("sighted", 1), ("blind", 0)):
+        (folder := tmp_path / name).mkdir()
+        (folder / "my_scale.py").write_text(f"SCALE = {scale}")
+        plugins.append(write_plugin(folder, name, "import my_scale; a = a * my_scale.SCALE"))
+    scores = scores_of(evaluate(small_design(), plugins)[0])
+    link = scores[scores["metric"] == "auroc_link"].groupby("method")["value"].mean()
+    assert link["blind"] == 0.5 != link["sighted"]
+
+
+def test_a_plugin_that_alters_the_import_path_is_never_reused(tmp_path):
+    plugin = write_plugin(tmp_path, "mine", "import sys; sys.path.append('lib')")
+    assert select([plugin])[0].source.fingerprint != select([plugin])[0].source.fingerprint
+
+
+def test_merging_says_when_a_row_was_run_in_two_ways(evaluate):
+    runs = [evaluate(small_design(), "random", set=f"random.width={w}")[0] for w in (1, 2)]
+    merged = collect(runs[::-1])
+    assert set(merged.cells["settings"]) == {'{"width": 2}'}
+    assert "other settings or code: random" in merged.notes[0]
+    assert collect(runs[:1] * 2).notes == ()

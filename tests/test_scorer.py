@@ -24,7 +24,8 @@ def test_all_edges_are_scored_first_and_a_tie_belongs_to_neither_sign():
     graph, method = demo_graph(), KATZHMDA()
     assert (graph.edges.sign == 0).any()
     expected = [scores(method, a) for a in (graph.linked, graph.signed > 0, graph.signed < 0)]
-    np.testing.assert_array_equal(method.fit(graph, 0).matrices, expected)
+    scaled = [matrix / np.abs(matrix).mean() for matrix in expected]
+    np.testing.assert_array_equal(method.fit(graph, 0).matrices, scaled)
     unsigned = KATZHMDA(**KATZHMDA.preset("unsigned"))
     np.testing.assert_array_equal(unsigned.fit(graph, 0).matrices, expected[:1])
 

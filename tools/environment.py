@@ -20,7 +20,7 @@ def python() -> Path:
     stamp = VENV / f"installed-{hashlib.sha256(recipe + bytes(ROOT)).hexdigest()[:16]}"
     if not stamp.exists():
         print(f"Installing signbench and its tested libraries into {VENV} ...", file=sys.stderr)
-        if not interpreter.exists():
+        if not any(interpreter.parent.glob("pip*")):  # also after a set-up that broke off
             venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
         pip = [interpreter, "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", ".[test]"]
         if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):

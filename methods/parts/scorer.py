@@ -29,7 +29,9 @@ class Scorer(Method):
 
     def fit(self, graph: Graph, seed: int) -> Scores:
         parts = [graph, with_sign(graph, 1), with_sign(graph, -1)] if self.signs else [graph]
-        return Scores([self.score(p, seed) if len(p.records) else np.zeros(p.shape) for p in parts])
+        found = [self.score(p, seed) if len(p.records) else np.zeros(p.shape) for p in parts]
+        # Raw scores grow with the graph, so unscaled they would not be comparable between fits.
+        return Scores([matrix / (np.abs(matrix).mean() or 1) for matrix in found])
 
 
 def with_sign(graph: Graph, sign: int) -> Graph:
