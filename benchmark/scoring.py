@@ -59,7 +59,11 @@ class Oracle:
         return [piece.arrays["direction"] for piece in self._run(jobs)]
 
     def evidence(self, pairs: Pairs) -> list[str]:
-        (piece,) = self._run([self._ask(tasks.explain, self.design.trials[0].whole, pairs)])
+        trial = self.design.trials[0]
+        (scored,) = self._run([self._heads(trial)[0].needs[0]])
+        if not scored.facts["explains"]:  # which spares a fit
+            return [""] * len(pairs)
+        (piece,) = self._run([self._ask(tasks.explain, trial.whole, pairs)])
         return list(piece.facts["sentences"])
 
     def _run(self, jobs: list[Job]) -> list[Piece]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..datasets.errors import SignbenchError
 from ..datasets.records import Array, Pairs
-from ..methods import Declined, Graph, Method
+from ..methods import Declined, Fitted, Graph, Method
 from ..methods.registry import Card
 from . import heads
 from .features import Rows, look_up, tabulate
@@ -112,7 +112,9 @@ def find_device() -> Piece:
 
 def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
     method = recipe.build()
-    return Piece(tabulate(method.fit(graph, seed), graph.shape, pairs, method.scores))
+    fitted = method.fit(graph, seed)
+    arrays = tabulate(fitted, graph.shape, pairs, method.scores)
+    return Piece(arrays, {"explains": type(fitted).explain is not Fitted.explain})
 
 
 def explain(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:

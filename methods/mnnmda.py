@@ -26,7 +26,7 @@ class MNNMDA(Scorer):
     name = "mnnmda"
     title = "MNNMDA"
     citation = "Liu et al., Comput. Struct. Biotechnol. J. 2023, doi:10.1016/j.csbj.2022.12.053"
-    cost = 4
+    cost = 2.5
     space = {"alpha": (0.3, 1.0, 3.0), "beta": (1.0, 10.0)}
     paper_saw = "similarities"
     presets = {

@@ -37,7 +37,7 @@ class SAELGMDA(Method):
     citation = "Wang, Yang, Wu, Peng and Li, Front. Microbiol. 2023, doi:10.3389/fmicb.2023.1207209"
     groups = ("main",)
     paper_head = "lightgbm"
-    cost = 35
+    cost = 60
     space = {"epochs": (1, 5, 20), "loss": ("released", "printed"), "activity": (0.05, 0.2)}
     presets = {
         "quick": {"epochs": 1, "pairs": 4096},
