@@ -105,4 +105,5 @@ def fake_results(
 
 def merged(*parts):
     frames = {f.name: [getattr(part, f.name) for part in parts] for f in fields(Results)}
+    del frames["notes"]
     return Results(**{name: pd.concat(own, ignore_index=True) for name, own in frames.items()})

@@ -110,8 +110,8 @@ def test_crowded_curves_name_only_rows_that_can_be_told_apart():
     (legend,) = drawn(figure).legends
     names = [text.get_text().split()[0] for text in legend.texts]
     assert {"_private", "msignvgae", "degree", "random"} < set(names)
-    assert names[6:] == ["23"]
-    assert len({line.get_color() for line in legend.get_lines()}) == 7
+    assert names[8:] == ["21"]
+    assert len({line.get_color() for line in legend.get_lines()}) == 9
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium")

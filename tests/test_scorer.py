@@ -27,7 +27,7 @@ def test_all_edges_are_scored_first_and_a_tie_belongs_to_neither_sign():
     scaled = [matrix / np.abs(matrix).mean() for matrix in expected]
     np.testing.assert_array_equal(method.fit(graph, 0).matrices, scaled)
     unsigned = KATZHMDA(**KATZHMDA.preset("unsigned"))
-    np.testing.assert_array_equal(unsigned.fit(graph, 0).matrices, expected[:1])
+    np.testing.assert_array_equal(unsigned.fit(graph, 0).matrices, scaled[:1])
 
 
 def test_the_leaked_graph_is_split_by_sign_too():
