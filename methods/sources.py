@@ -4,8 +4,8 @@ import ast
 import contextlib
 import hashlib
 import importlib.util
-import site
 import sys
+import sysconfig
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -103,14 +103,22 @@ class Source:
             bases = []
         else:
             own = [self.root] if self.package.partition(".")[0] in ("", parts[0]) else []
-            python = sys.prefix, sys.base_prefix, site.getusersitepackages()
-            added = (Path(entry).resolve() for entry in sys.path if not entry.startswith(python))
+            added = filter(None, map(_own_code, sys.path))
             bases = [root.joinpath(*parts) for root in (*own, *added)]
         files = (file for base in bases for file in (base / "__init__.py", base.with_suffix(".py")))
         return next(filter(Path.is_file, files), None)
 
 
 _ON_PATH: list[Source] = []
+
+
+@lru_cache(maxsize=512)
+def _own_code(entry: str) -> Path | None:
+    """An entry of the import path, unless it holds Python itself or installed libraries."""
+    folder = Path(entry).resolve()
+    standard = folder.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    installed = folder.name.endswith("-packages") or any(folder.glob("*.dist-info"))
+    return None if standard or installed else folder
 
 
 @lru_cache(maxsize=512)

@@ -176,3 +176,14 @@ def test_merging_says_when_a_row_was_run_in_two_ways(evaluate):
     assert set(merged.cells["settings"]) == {'{"width": 2}'}
     assert "other settings or code: random" in merged.notes[0]
     assert collect(runs[:1] * 2).notes == ()
+
+
+def test_code_on_the_import_path_is_followed_but_installed_libraries_are_not(tmp_path, monkeypatch):
+    for folder, module in (("lab", "lab_code"), ("vendor", "big_library")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / f"{module}.py").touch()
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    (tmp_path / "vendor" / "big_library-1.dist-info").mkdir()
+    source = select([write_plugin(tmp_path, "mine", "import lab_code, big_library")])[0].source
+    assert "lab_code" in [part.module for part in source.closure]
+    assert {"big_library", "numpy", "dataclasses"} <= source.libraries
