@@ -185,7 +185,9 @@ class _Work:
             for number, disease in enumerate(self.experiment.diseases or [None], 1):
                 query = Query(disease, None, self.experiment.top, self.experiment.include_known)
                 found = candidates(self.bench, database, card, options, query)
-                blocks += pages.tables(found.about, found.table, f"{file_name(name)}-{number}-")
+                blocks += pages.tables(
+                    found.about, found.table, f"{file_name(name)}-{number}-", brief=True
+                )
                 blocks.append(pages.track_record(found.about, found.record))
                 lists.append(found.table)
             title = f"{self.experiment.title} ({database.title}, {options.budget} budget)"

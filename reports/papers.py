@@ -58,9 +58,9 @@ def verdict(figures: pd.DataFrame) -> tuple[str, ...]:
     sentences = []
     if len(gaps):
         sentences.append(
-            f"Under the published protocol, {(gaps <= 0.02).sum()} of the "
-            f"{vocabulary.counted(len(gaps), 'published value')} of {metric} are matched within "
-            f"0.02; the largest gap is {gaps.max():.3f}."
+            f"Under the published protocol, our {metric} is within 0.02 of the paper's in "
+            f"{(gaps <= 0.02).sum()} of {vocabulary.counted(len(gaps), 'row')}; the largest gap is "
+            f"{gaps.max():.3f}."
         )
     if len(drops):
         sentences.append(

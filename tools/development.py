@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from signbench.datasets.database import Database
 from signbench.datasets.filters import restrict
 from signbench.datasets.records import Array, Records
 from signbench.methods import Graph, Method
-from signbench.methods.baselines import Degree
+from signbench.methods.baselines import Degree, RawSimilarity
 from signbench.methods.taxosign import TaxoSign
 
 SEED = 1
@@ -106,7 +107,24 @@ def ablation(database: Database, cv: str) -> pd.DataFrame:
     return pd.DataFrame.from_dict(summary, orient="index")
 
 
+def final() -> pd.DataFrame:
+    """The scores on the held-out fifth. No setting may be chosen by them."""
+    design = held_out()
+    database, (trial,) = design.database, design.trials
+    methods = {
+        "taxosign": TaxoSign(),
+        "side=false": TaxoSign(side=False),
+        "degree": Degree(),
+        "similarity": RawSimilarity(),
+    }
+    scores = {name: through_head(m, "xgboost", database, trial) for name, m in methods.items()}
+    return pd.DataFrame(scores | {"direction, no head": without_head(database, trial)}).T
+
+
 if __name__ == "__main__":
+    if sys.argv[1:] == ["fifth"]:
+        print(final().round(3))
+        sys.exit()
     data = development()
     for split in SPLITS:
         print(f"--cv {split}\n{ablation(data, split).round(3).to_string()}\n", flush=True)
