@@ -140,9 +140,9 @@ class Options:
             found.setdefault(match[1].lower(), {})[match[2].replace("-", "_")] = match[3]
         return found
 
-    def command(self) -> str:
+    def command(self, *start: str) -> str:
         """The shortest command line that asks for this."""
-        words = ["signbench"]
+        words = ["signbench", *start]
         for f in fields(self):
             if (value := getattr(self, f.name)) not in (f.default, None):
                 values = value if isinstance(value, tuple) else (value,)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from designs import small_design, write_plugin
 
-from signbench.benchmark import context, predict, prediction, scoring
+from signbench.benchmark import context, predict, prediction, scoring, shortlist
 from signbench.benchmark.evaluation import Bench
 from signbench.benchmark.metrics import Prediction
 from signbench.benchmark.options import Options
@@ -60,8 +60,8 @@ def test_no_candidate_is_scored_by_a_head_that_trained_on_it(bench, tmp_path):
     body = "return PairCode(lambda p: np.eye(a.size)[p.microbe * a.shape[1] + p.disease])"
     (card,) = select([write_plugin(tmp_path, "memory", body, "comparable = True")])
     database = small_design().database
-    pairs = prediction._grid(*map(np.arange, database.shape))
-    design = prediction._design(database, pairs[~np.isin(pairs.ids, database.records.ids)], 0)
+    pairs = shortlist.grid(*map(np.arange, database.shape))
+    design = shortlist.design_for(database, pairs[~np.isin(pairs.ids, database.records.ids)], 0)
     final = scoring.Oracle(bench, design, card, Options.of(heads="logistic")).scores()[0]
     assert np.isin(design.trials[0].examples.ids, design.trials[0].fold.test.ids).sum() > 50
     assert len(np.unique(final.values.round(4), axis=0)) == scoring.GROUPS
@@ -71,7 +71,7 @@ def test_calibration_shrinks_overconfidence_to_the_rate_that_was_seen():
     label = np.array(([2] * 6 + [0] * 4 + [2] * 3 + [0] * 7) * 50)
     leaning = np.array(([5.0] * 10 + [-5.0] * 10) * 50)
     held = Prediction(label, label, label, label, np.tile([0.2, 0.5, 0.3], (1000, 1)))
-    final, _ = prediction._calibrated([held, held], [-leaning, leaning])
+    final, _ = shortlist.calibrated([held, held], [-leaning, leaning])
     expected = np.array([[0.35, 0.5, 0.15], [0.2, 0.5, 0.3]])
     assert final.values[[0, 10]] == pytest.approx(expected, abs=0.003)
 
@@ -81,7 +81,7 @@ def test_the_track_record_by_hand():
     up = np.array([0.9, 0.8, 0.1, 0.2, 0.7, 0.6])
     fold = Prediction(np.arange(6), disease, label, label, np.column_stack([1 - up, 0 * up, up]))
     directions = {"increased": 2, "decreased": 0}
-    record = prediction._record([fold], directions, np.ones(6, bool), "disease", 2)
+    record = shortlist.track_record([fold], directions, np.ones(6, bool), "disease", 2)
     assert record.values.tolist() == [["increased", 4, 2, 1, 1.5], ["decreased", 2, 0, 0, 0.5]]
 
 
@@ -91,7 +91,7 @@ def test_no_pair_is_in_both_lists_even_if_all_lean_one_way():
     fold = Prediction(
         zeros, zeros, zeros, zeros, np.column_stack([0.4 * link, 1 - link, 0.6 * link])
     )
-    lists = prediction._lists(fold, {"increased": 2, "decreased": 0}, zeros, 2)
+    lists = shortlist.lists(fold, {"increased": 2, "decreased": 0}, zeros, 2)
     assert [rows.tolist() for rows in lists.values()] == [[0, 1], [2, 3]]
 
 
