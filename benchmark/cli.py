@@ -35,7 +35,9 @@ _OPTIONS = {
     ],
     "reproduce": ["methods", "db", "folds", "seed", "budget", "set", "jobs", "device", "out"],
     "audit": [
-        name for name in _ALL if name not in ("protocol", "side", "tune", "test_db", "splits")
+        name
+        for name in _ALL
+        if name not in ("protocol", "side", "embeddings", "tune", "test_db", "splits")
     ],
 }
 

@@ -71,6 +71,11 @@ class Options:
         "Shared adds each method again, with side information for its head.",
         ("own", "shared"),
     )
+    embeddings: str = option(
+        "withheld",
+        "Reencoded adds each method that can again, cross-fitted with frozen weights.",
+        ("withheld", "reencoded"),
+    )
     tune: int | None = option(
         None, "Tune each method within each fold, with this many trials (needs Optuna).", least=1
     )
@@ -112,10 +117,9 @@ class Options:
         options = cls(**values)
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", options.device):
             raise SignbenchError(f"--device is auto, cpu, cuda or cuda:N, not {options.device!r}.")
-        if options.protocol != "strict" and (
-            options.tune or options.test_db or options.side != "own"
-        ):
-            raise SignbenchError("--tune, --test-db and --side shared need --protocol strict.")
+        for name in ("tune", "test_db", "side", "embeddings"):
+            if options.protocol != "strict" and getattr(options, name) != known[name].default:
+                raise SignbenchError(f"--{name.replace('_', '-')} needs --protocol strict.")
         return options
 
     @property

@@ -133,6 +133,17 @@ class Planner:
                 job = self.head(recipe.card.name, head, trial, exposure, fits)
                 facts["settings"] = json.dumps(method["settings"])
                 yield Cell(facts, job, cost := method["cost"] * len(fits))
+                if (
+                    self.options.embeddings == "reencoded"
+                    and method["reencodes"]
+                    and head != "none"
+                ):
+                    name, refit = (
+                        f"{recipe.card.name}+reencoded",
+                        self._reencode(recipe, method, trial, device),
+                    )
+                    job = self.head(name, head, trial, exposure, [refit])
+                    yield Cell(facts | {"method": name}, job, cost)
                 if side and head != "none":
                     crossed = expose(self.design, trial, "strict", side[1], head)
                     fits = fits + [self.fit(*side, view, device) for view in crossed.views]
@@ -181,6 +192,19 @@ class Planner:
             shared_key=key,
             label=f"{self.setting['db']}: fitting {recipe.card.name}",
             cost=method["cost"] * {"quick": 0.1, "standard": 1, "paper": 15}[self.options.budget],
+        )
+
+    def _reencode(
+        self, recipe: Recipe, method: Mapping[str, Any], trial: Trial, device: str
+    ) -> Job:
+        fit = self.fit(recipe, method, trial.whole, device)
+        key = digest("reencode", fit.shared_key, trial.key)
+        return replace(
+            fit,
+            key=key,
+            shared_key=key,
+            task=tasks.reencode,
+            arguments=lambda pieces: [*fit.arguments(pieces), trial.inner],
         )
 
     def head(self, name: str, head: str, trial: Trial, exposure: Exposure, fits: list[Job]) -> Job:

@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -20,7 +20,7 @@ from ..methods.registry import Card
 from . import heads
 from .features import Rows, look_up, tabulate
 from .protocols import Part
-from .splits import Examples
+from .splits import Examples, Fold
 from .store import Piece
 
 LIBRARIES = (
@@ -94,7 +94,16 @@ def _versions(modules: tuple[str, ...]) -> dict[str, str]:
 def describe(recipe: Recipe) -> Piece:
     """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
     method = recipe.build()
-    declared = ("comparable", "scores", "directs", "paper_head", "paper_saw", "cost", "space")
+    declared = (
+        "comparable",
+        "scores",
+        "directs",
+        "reencodes",
+        "paper_head",
+        "paper_saw",
+        "cost",
+        "space",
+    )
     settings = {
         name: value if isinstance(value, bool | int | float | str | None) else repr(value)
         for name, value in asdict(method).items()
@@ -115,6 +124,16 @@ def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:
     fitted = method.fit(graph, seed)
     arrays = tabulate(fitted, graph.shape, pairs, method.scores)
     return Piece(arrays, {"explains": type(fitted).explain is not Fitted.explain})
+
+
+def reencode(recipe: Recipe, graph: Graph, seed: int, test: Pairs, inner: Sequence[Fold]) -> Piece:
+    """One fit on the whole graph, which then encodes each inner graph for that fold's pairs."""
+    fitted: Any = recipe.build().fit(graph, seed)
+    parts = [(fitted, test)]
+    parts += [(fitted.reencode(replace(graph, records=fold.train)), fold.test) for fold in inner]
+    rows = [look_up(tabulate(own, graph.shape, pairs, False), pairs) for own, pairs in parts]
+    ids, first = np.unique(np.concatenate([pairs.ids for _, pairs in parts]), return_index=True)
+    return Piece({"ids": ids, "rows": np.concatenate(rows)[first]})
 
 
 def explain(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:

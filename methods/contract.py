@@ -45,7 +45,7 @@ class Embedding(Fitted):
     link: Array | None = None
     """The method's own microbes × diseases score, if it has one."""
     reencode: Callable[[Graph], "Embedding"] | None = None
-    """Encodes another graph on the same nodes with the weights frozen, if the method can."""
+    """Encodes another graph on the same nodes with the weights frozen. See `Method.reencodes`."""
 
     def features(self, pairs: Pairs) -> Array:
         return np.hstack([self.microbes[pairs.microbe], self.diseases[pairs.disease]])
@@ -95,6 +95,9 @@ class Method(ABC):
 
     scores: ClassVar[bool] = False
     """Whether the fit has a direct score. The unsigned task reports it under the head `none`."""
+
+    reencodes: ClassVar[bool] = False
+    """Whether its embedding has a `reencode`, which `--embeddings reencoded` then uses."""
 
     directs: ClassVar[bool] = False
     """Whether the fit has a `direction`, which `predict` then calibrates in place of the head's."""

@@ -39,6 +39,7 @@ class GATMDA(Method):
     scores = True
     paper_saw = "similarities"
     paper_head = "none"
+    reencodes = True
     cost = 1.5
     space = {"epochs": (25, 100, 400), "width": (8, 16, 64)}
     presets = {

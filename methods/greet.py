@@ -39,6 +39,7 @@ class GREET(Method):
     title = "GREET"
     citation = "Liu, Zheng, Zhang, Lee and Pan, AAAI 2023, arXiv:2211.14065"
     groups = ("main",)
+    reencodes = True
     cost = 16
     space = {"epochs": (25, 100, 400), "alpha": (0.1, 0.5), "neighbours": (10, 20)}
     presets = {"quick": {"epochs": 2}, "paper": {"epochs": 400}, "untrained": {"epochs": 0}}

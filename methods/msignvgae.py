@@ -33,6 +33,7 @@ class MSignVGAE(Method):
     title = "MSignVGAE"
     citation = "Zhu, Hao and Yu, BMC Biol. 2024, doi:10.1186/s12915-024-01968-0"
     groups = ("main", "ablations")
+    reencodes = True
     cost = 3
     presets = {
         "quick": {"epochs": 10},

@@ -58,6 +58,12 @@ def test_tampering_with_test_edges_changes_no_strict_prediction(evaluate, cv, ta
     assert [row for row, moved in found.items() if any(moved)] == []
 
 
+def test_reencoding_and_shared_side_information_leak_nothing(evaluate):
+    found = changes(evaluate, "3", "msignvgae", embeddings="reencoded", side="shared")
+    names = "msignvgae", "msignvgae+reencoded", "msignvgae+side"
+    assert found == {(name, "logistic"): [False] * 3 for name in names}
+
+
 @pytest.mark.parametrize("cv", "123")
 def test_the_same_tampering_is_caught_under_the_published_protocol(evaluate, cv):
     found = changes(evaluate, cv, "msignvgae", protocol="published")
