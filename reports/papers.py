@@ -164,9 +164,7 @@ def time_exhibits(title: str, results: Results) -> list[Table | Figure]:
             for c, shift, colour in zip(pair, (-0.19, 0.19), (VERMILION, BLUE), strict=True):
                 places = np.arange(len(rows)) + shift
                 bars = axes.barh(places, seconds(c), 0.36, color=colour, label=c.setting.protocol)
-                axes.bar_label(
-                    bars, fmt="{:.2g}" if max(seconds(c)) < 10 else "{:.1f}", padding=2, size=7
-                )
+                axes.bar_label(bars, fmt="{:.2f}", padding=2, size=7)
             stripe(axes, len(rows))
             axes.margins(x=0.15)
             axes.set(title=pair[0].database, xlabel="Seconds on one core, all folds")
