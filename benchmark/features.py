@@ -71,11 +71,28 @@ class Rows:
             for start in range(0, len(pairs), CHUNK):
                 yield look_up(arrays, pairs[start : start + CHUNK])
 
-    def take(self, rows: Array) -> Array:
+    def whole(self) -> Array:
+        return np.concatenate([look_up(arrays, pairs) for arrays, pairs in self.parts])
+
+    def at(self, rows: Array) -> "Rows":
         """The rows at these rising positions."""
-        blocks, start = [], 0
+        parts, start = [], 0
         for arrays, pairs in self.parts:
             inside = rows[(rows >= start) & (rows < start + len(pairs))]
-            blocks.append(look_up(arrays, pairs[inside - start]))
+            parts.append((arrays, pairs[inside - start]))
             start += len(pairs)
-        return np.concatenate(blocks)
+        return Rows(parts)
+
+    def columns(self, wanted: Array) -> "Rows":
+        """The columns at these rising positions."""
+
+        def narrow(arrays: Mapping[str, Array]) -> dict[str, Array]:
+            if "rows" in arrays:
+                return {"ids": arrays["ids"], "rows": arrays["rows"].take(wanted, axis=1)}
+            first = arrays["microbes"].shape[1]
+            return {
+                "microbes": arrays["microbes"].take(wanted[wanted < first], axis=1),
+                "diseases": arrays["diseases"].take(wanted[wanted >= first] - first, axis=1),
+            }
+
+        return Rows([(narrow(arrays), pairs) for arrays, pairs in self.parts])

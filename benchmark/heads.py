@@ -1,5 +1,6 @@
 """The classifiers that every method shares. Each library is imported only where it is used."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,6 +16,9 @@ Predictor = Callable[[Array], Array]
 
 MOST_VALUES = 1e8
 """LightGBM streams only a matrix larger than this, since it samples a stream one row at a time."""
+
+TURN = 2
+"""XGBoost's rounds on one block of columns before the next block's turn."""
 
 # `paper` is each library's defaults. `standard` grows smaller trees more slowly, which scored
 # higher on inner validation, and samples `columns` of wide features in coarse bins, which is
@@ -54,19 +58,32 @@ def predict(
     head: str, settings: Settings, train: Rows, labels: Array, test: Rows, classes: int, seed: int
 ) -> Array:
     """A probability for each class. One that training lacks, which trips the libraries, gets 0."""
-    present, dense = np.unique(labels, return_inverse=True)
+    present, labels = np.unique(labels, return_inverse=True)
     probabilities = np.zeros((len(test), classes), np.float32)
     if len(present) == 1:
         probabilities[:, present] = 1
     elif len(test):
-        predictor = _HEADS[head](train, dense, len(present), seed, **settings)
+        settings = dict(settings)
+        kept = _thinned(labels, settings.pop("rows", None), seed)
+        predictor = _HEADS[head](train.at(kept), labels[kept], len(present), seed, **settings)
         found = np.concatenate([predictor(chunk) for chunk in test.chunks()])
-        probabilities[:, present] = (
-            np.column_stack([1 - found, found]) if found.ndim == 1 else found
-        )
+        found = np.column_stack([1 - found, found]) if found.ndim == 1 else found
+        if len(kept) < len(labels):  # back to the odds of all the rows
+            found = found * np.bincount(labels) / np.bincount(labels[kept])
+            found /= found.sum(axis=1, keepdims=True)
+        probabilities[:, present] = found
     if not np.isfinite(probabilities).all():
         raise ValueError(f"the {head} head predicted NaN")
     return probabilities
+
+
+def _thinned(labels: Array, most: int | None, seed: int) -> Array:
+    """About so many rows at most. Only the commonest class is thinned, and never below half."""
+    counts = np.bincount(labels)
+    others = len(labels) - counts.max()
+    rate = max(others, (most or len(labels)) - others) / counts.max()
+    draws = np.random.RandomState(seed).rand(len(labels))
+    return np.flatnonzero((labels != counts.argmax()) | (draws < rate))
 
 
 def _share(columns: int | None, train: Rows) -> float:
@@ -84,11 +101,18 @@ def _xgboost(
     max_bin: int = 256,
     **others: Any,
 ) -> Predictor:
+    """XGBoost builds histograms even of the columns that it has not sampled. So wide features are
+    dealt into blocks of `columns`, which take turns, each going on from the last one's margins."""
     import xgboost
 
     class Chunks(xgboost.DataIter):
+        def __init__(self, rows: Rows) -> None:
+            super().__init__()
+            self.rows = rows
+            self.reset()
+
         def reset(self) -> None:
-            self.chunks, self.start = train.chunks(), 0
+            self.chunks, self.start = self.rows.chunks(), 0
 
         def next(self, input_data: Callable[..., None]) -> bool:
             if (chunk := next(self.chunks, None)) is None:
@@ -97,17 +121,32 @@ def _xgboost(
             self.start += len(chunk)
             return True
 
-    chunks = Chunks()
-    chunks.reset()
     goal = {"objective": "multi:softprob", "num_class": classes}
-    settings = {
-        **(goal if classes > 2 else {"objective": "binary:logistic"}),
-        "colsample_bytree": _share(columns, train),
-        "max_bin": max_bin,
-        "seed": seed,
-    }
-    data = xgboost.QuantileDMatrix(chunks, max_bin=max_bin)
-    return xgboost.train(settings | others, data, rounds).inplace_predict
+    settings = goal if classes > 2 else {"objective": "binary:logistic"}
+    size = min(columns or train.width, train.width)
+    dealt = np.random.RandomState(seed).permutation(train.width)
+    blocks = np.sort(np.resize(dealt, (math.ceil(train.width / size), size)))
+    turn = rounds if len(blocks) == 1 else TURN
+    matrices, stages, margins = {}, [], None
+    for number, done in enumerate(range(0, rounds, turn)):
+        if (k := number % len(blocks)) not in matrices:
+            matrices[k] = xgboost.QuantileDMatrix(Chunks(train.columns(blocks[k])), max_bin=max_bin)
+        if margins is not None:
+            matrices[k].set_base_margin(margins)
+        chosen = settings | {"max_bin": max_bin, "seed": seed + number} | others
+        booster = xgboost.train(chosen, matrices[k], min(turn, rounds - done))
+        stages.append((booster, k))
+        if done + turn < rounds:
+            margins = booster.predict(matrices[k], output_margin=True)
+
+    def predictor(chunk: Array) -> Array:
+        found, parts = None, {k: chunk.take(blocks[k], axis=1) for k in matrices}
+        for booster, k in stages:
+            kind = "value" if booster is stages[-1][0] else "margin"
+            found = booster.inplace_predict(parts[k], predict_type=kind, base_margin=found)
+        return np.asarray(found)
+
+    return predictor
 
 
 def _lightgbm(
@@ -130,10 +169,10 @@ def _lightgbm(
 
         def __getitem__(self, rows: Any) -> Array:
             if isinstance(rows, slice):
-                return train.take(np.arange(*rows.indices(len(train))))
-            return train.take(np.array([rows]))[0].astype(np.float64)
+                return train.at(np.arange(*rows.indices(len(train)))).whole()
+            return train.at(np.array([rows])).whole()[0].astype(np.float64)
 
-    data = Chunks() if len(train) * train.width > MOST_VALUES else train.take(np.arange(len(train)))
+    data = Chunks() if len(train) * train.width > MOST_VALUES else train.whole()
     goal = {"objective": "multiclass", "num_class": classes}
     settings = {
         **(goal if classes > 2 else {"objective": "binary"}),
@@ -148,16 +187,6 @@ def _lightgbm(
     return lambda rows: np.asarray(booster.predict(rows))
 
 
-def _capped(train: Rows, labels: Array, most: int | None, seed: int) -> tuple[Array, Array, Array]:
-    """At most about so many rows, thinning the commonest class, with weights that undo that."""
-    counts = np.bincount(labels)
-    common = labels == counts.argmax()
-    others = len(labels) - counts.max()
-    rate = min(1.0, max(others, (most or len(labels)) - others) / counts.max())
-    rows = np.flatnonzero(~common | (np.random.RandomState(seed).rand(len(labels)) < rate))
-    return train.take(rows), labels[rows], np.where(common[rows], 1 / rate, 1.0)
-
-
 def _ngboost(
     train: Rows,
     labels: Array,
@@ -166,7 +195,6 @@ def _ngboost(
     *,
     rounds: int,
     columns: int | None = None,
-    rows: int | None = None,
     **others: Any,
 ) -> Predictor:
     from ngboost import NGBClassifier
@@ -174,7 +202,6 @@ def _ngboost(
     from ngboost.learners import default_tree_learner
     from sklearn.base import clone
 
-    x, y, weight = _capped(train, labels, rows, seed)
     tree = clone(default_tree_learner).set_params(random_state=seed)
     model = NGBClassifier(
         Dist=k_categorical(classes),
@@ -185,15 +212,7 @@ def _ngboost(
         verbose=False,
         **others,
     )
-    # NGBoost starts from the unweighted class shares, so the thinning is undone afterwards.
-    undo = np.bincount(y, weight) / np.bincount(y)
-    model.fit(x, y)
-
-    def predictor(chunk: Array) -> Array:
-        odds = model.predict_proba(chunk) * undo
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    return predictor
+    return model.fit(train.whole(), labels).predict_proba
 
 
 def _logistic(
@@ -203,17 +222,16 @@ def _logistic(
     seed: int,
     *,
     rounds: int,
-    rows: int | None = None,
     **others: Any,
 ) -> Predictor:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
-    x, y, weight = _capped(train, labels, rows, seed)
+    x = train.whole()
     scaler = StandardScaler().fit(x)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(max_iter=rounds, **others).fit(scaler.transform(x), y, weight)
+        model = LogisticRegression(max_iter=rounds, **others).fit(scaler.transform(x), labels)
     return lambda chunk: model.predict_proba(scaler.transform(chunk))
 
 

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from . import Embedding, Graph, Method
+from .parts.similarity import gip
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class RawSimilarity(Method):
     """The similarity rows that MSignVGAE starts from, with no learning.
 
     A microbe is its row of the GIP kernel, and a disease its row of the fused similarity.
+    Approximation, except under the `paper` budget: `landmarks`.
     """
 
     name = "similarity"
@@ -75,6 +77,14 @@ class RawSimilarity(Method):
     groups = ("baselines",)
     comparable = True
     cost = 2
+    presets = {"paper": {"landmarks": 0}}
+
+    landmarks: int = 2048
+    """The most nodes of a side that a row compares with, evenly spaced. 0 takes all."""
 
     def fit(self, graph: Graph, seed: int) -> Embedding:
-        return Embedding(graph.microbe_gip, graph.disease_fused)
+        microbes, diseases = (
+            np.linspace(0, size - 1, min(self.landmarks or size, size)).round().astype(int)
+            for size in graph.shape
+        )
+        return Embedding(gip(graph.signed, microbes), graph.disease_fused[:, diseases])

@@ -89,6 +89,12 @@ class Method(ABC):
     title: ClassVar[str] = ""
     groups: ClassVar[tuple[str, ...]] = ()
 
+    version: ClassVar[int] = 1
+    """Raise it with any change of code that moves the scores: shipped ones are tied to it."""
+
+    bfloat16: ClassVar[bool] = False
+    """Whether it has been shown to bear training in bfloat16. See `Graph.precision`."""
+
     comparable: ClassVar[bool] = False
     """Whether a feature means the same in every fit, as scores and counts do. Such features are
     cross-fitted. Learned embeddings are not comparable."""

@@ -34,6 +34,8 @@ class Graph(Frozen):
     device: str = "cpu"
     leaked: "Graph | None" = None
     """The whole database. Always None under the strict protocol; see `Method.paper_saw`."""
+    precision: str = "float32"
+    """Of the matrix products in training. Only a method that sets `bfloat16` is given that."""
 
     @property
     def shape(self) -> tuple[int, int]:

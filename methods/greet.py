@@ -12,10 +12,10 @@ from torch.nn.functional import normalize, relu
 from ..datasets.records import Array
 from . import Embedding, Graph, Method
 from .parts.contrast import Contrast, nearest_by_cosine
+from .parts.kernel import Kernel
 from .parts.pattern import Pattern
-from .parts.similarity import distinct_rows
 from .parts.spectral import singular_triples
-from .parts.tensors import Linear, array, dropout, matmul, tensor
+from .parts.tensors import Linear, array, dropout, matmul, products_in, tensor
 from .parts.training import seeded
 
 WALK_STEPS = 16
@@ -40,6 +40,7 @@ class GREET(Method):
     citation = "Liu, Zheng, Zhang, Lee and Pan, AAAI 2023, arXiv:2211.14065"
     groups = ("main",)
     reencodes = True
+    bfloat16 = True
     cost = 16
     space = {"epochs": (25, 100, 400), "alpha": (0.1, 0.5), "neighbours": (10, 20)}
     presets = {"quick": {"epochs": 2}, "paper": {"epochs": 400}, "untrained": {"epochs": 0}}
@@ -58,11 +59,9 @@ class GREET(Method):
         inputs, random = Inputs(graph), np.random.default_rng(seed)
         with seeded(seed, graph.device):
             network = Network(self, inputs, random)
-            for _ in range(self.epochs):
-                theta = network.discriminator(inputs)  # unchanged until the ranking step
-                for _ in range(2):
-                    descend(network.encoder_adam, network.contrastive_loss(theta.detach()))
-                descend(network.discriminator_adam, network.ranking_loss(theta))
+            with products_in(graph.precision):
+                for _ in range(self.epochs):
+                    network.epoch()
 
         @torch.no_grad()
         def embed(other: Graph) -> Embedding:
@@ -92,19 +91,16 @@ class Inputs:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, device = graph, graph.device
-        first, group = distinct_rows(graph.microbe_gip)
-        self.kernel = tensor(graph.microbe_gip[np.ix_(first, first)], device)
-        self.group, self.diseases = tensor(group, device), tensor(graph.disease_fused, device)
+        self.kernel = Kernel(graph.microbe_gip, device)
+        self.diseases = tensor(graph.disease_fused, device)
         self.walks = tensor(return_chances(graph.linked), device)
         self.pattern = Pattern.of(graph.unsigned.adjacency() + sparse.eye_array(graph.size), device)
         self.is_edge = (self.pattern.rows != self.pattern.columns).float()
 
     def project(self, weight: Tensor) -> Tensor:
-        """X W. Microbes with equal profiles share their row and their column of the kernel."""
+        """X W."""
         upper, lower = weight.split(self.graph.shape)
-        pooled = weight.new_zeros(len(self.kernel), weight.shape[1]).index_add(0, self.group, upper)
-        microbes = matmul(self.kernel, pooled).index_select(0, self.group)
-        return torch.cat([microbes, matmul(self.diseases, lower)])
+        return torch.cat([self.kernel @ upper, matmul(self.diseases, lower)])
 
     def filters(self, w: Tensor, alpha: float) -> list[Tensor]:
         """The values of S₁ and of S₂."""
@@ -153,6 +149,12 @@ class Network:
         )
         x = tensor(linalg.block_diag(graph.microbe_gip, graph.disease_fused), device)
         self.contrast = Contrast(*nearest_by_cosine(x, method.neighbours, random), 0.2, device)
+
+    def epoch(self) -> None:
+        theta = self.discriminator(self.inputs)  # unchanged until the ranking step
+        for _ in range(2):
+            descend(self.encoder_adam, self.contrastive_loss(theta.detach()))
+        descend(self.discriminator_adam, self.ranking_loss(theta))
 
     def homophily(self, theta: Tensor) -> Tensor:
         return (theta + torch.empty_like(theta).uniform_(1e-4, 1 - 1e-4).logit()).sigmoid()

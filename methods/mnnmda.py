@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from ..datasets.records import Array, Similarity
 from . import Graph
-from .parts.profiles import Profiles, symmetric
+from .parts.profiles import symmetric
 from .parts.scorer import Scorer
-from .parts.similarity import gip
+from .parts.similarity import distinct_rows, gip
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class MNNMDA(Scorer):
     Departures: the defaults are those of the authors' demonstration, without its F, which is the
     GIP kernel of the whole matrix. The published protocol restores that F and their driver's
     settings, which stop the solver after about two rounds.
+    Approximation, except under the `paper` budget: `single`.
     """
 
     name = "mnnmda"
@@ -31,6 +33,7 @@ class MNNMDA(Scorer):
     paper_saw = "similarities"
     presets = {
         "quick": {"rounds": 2},
+        "paper": {"single": False},
         "published": {"beta": 100.0, "change_tolerance": 0.1, "settle_tolerance": 0.01},
     }
 
@@ -41,29 +44,32 @@ class MNNMDA(Scorer):
     """tol₁, on the relative change of X in a round."""
     settle_tolerance: float = 1e-5
     """tol₂, on how much that change differs from the last round's."""
+    single: bool = True
+    """Solve in float32."""
 
     def score(self, graph: Graph, seed: int) -> Array:
         a, functional = graph.linked, graph.side.supplied
         if graph.leaked:
             whole = graph.leaked.linked
             functional = {"microbe": leaked_gip(whole), "disease": leaked_gip(whole.T)}
-        if "microbe" in functional:
-            s_m = average(gip(a), functional["microbe"])
-            p = Profiles(a, s_m)
-            s_m = s_m[np.ix_(p.first, p.first)]
-        else:
-            p = Profiles(a)
-            s_m = p.microbe_gip
-        s_d = average(p.disease_gip, functional.get("disease"))
-        return self.complete(symmetric(s_m, p.a, s_d), p.weights)[p.group, len(p) :]
+        s_m = average(gip(a), functional.get("microbe"))
+        s_d = average(gip(a.T), functional.get("disease"))
+        # Nodes with equal rows of T keep equal rows throughout, so each is solved for once.
+        t = symmetric(s_m, a, s_d)
+        first, group = distinct_rows(t)
+        microbes, diseases = graph.split(group)
+        w = self.complete(t[np.ix_(first, first)], np.bincount(group))
+        return w[np.ix_(microbes, diseases)].astype(float)
 
     def complete(self, t: Array, weights: Array) -> Array:
         """The last W, for a symmetric T whose nodes each stand for `weights` equal ones."""
         # With √weights on both sides, norms and non-zero eigenvalues are those of the full matrix.
         ceiling = np.sqrt(np.outer(weights, weights))
-        w = x = t * ceiling
-        dual, pull = x / self.beta, x * (self.alpha / self.beta)
-        damping = 1 - self.alpha / (self.alpha + self.beta) * (t != 0)
+        damping, x = 1 - self.alpha / (self.alpha + self.beta) * (t != 0), t * ceiling
+        if self.single:
+            x[t < 1e-12] = 0  # Denormal numbers are very slow. Ω still holds these cells.
+            ceiling, damping, x = (part.astype(np.float32) for part in (ceiling, damping, x))
+        w, dual, pull = x, x / self.beta, x * (self.alpha / self.beta)
         change = 1.0
         for remaining in reversed(range(self.rounds)):
             w = np.clip((x + dual + pull) * damping, 0, ceiling)
@@ -80,7 +86,7 @@ class MNNMDA(Scorer):
 
 def shrink(matrix: Array, by: float) -> Array:
     """Lower every singular value of a symmetric matrix, stopping at 0."""
-    values, vectors = np.linalg.eigh(matrix)
+    values, vectors = linalg.eigh(matrix.T, driver="evd", check_finite=False)
     kept = np.abs(values) > by
     values, vectors = values[kept], vectors[:, kept]
     return (vectors * (values - by * np.sign(values))) @ vectors.T

@@ -11,7 +11,7 @@ from torch.nn.functional import leaky_relu, relu
 
 from . import Embedding, Graph, Method
 from .parts import variational
-from .parts.similarity import distinct_rows
+from .parts.kernel import Kernel
 from .parts.tensors import Sparse, array, matmul, tensor
 from .parts.training import seeded
 
@@ -34,6 +34,7 @@ class MSignVGAE(Method):
     citation = "Zhu, Hao and Yu, BMC Biol. 2024, doi:10.1186/s12915-024-01968-0"
     groups = ("main", "ablations")
     reencodes = True
+    bfloat16 = True
     cost = 3
     presets = {
         "quick": {"epochs": 10},
@@ -58,7 +59,9 @@ class MSignVGAE(Method):
         with seeded(seed, graph.device):
             inputs = Inputs(self, graph, seed)
             network = Network(self, graph.size).to(graph.device)
-            variational.optimise(network, lambda: network.loss(inputs), self.epochs)
+            variational.optimise(
+                network, lambda: network.loss(inputs), self.epochs, graph.precision
+            )
 
         def embed(other: Graph) -> Embedding:
             with torch.no_grad():
@@ -121,12 +124,7 @@ class Inputs:
         if printed:
             self.x = tensor(linalg.block_diag(s_m, graph.disease_fused) + noise(n, n), device)
             return
-        # Microbes with equal profiles have equal rows and columns of S_m, so it is kept as
-        # E K Eᵀ with E a 0/1 matrix. On Peryton K has a sixth as many entries.
-        first, group = distinct_rows(s_m)
-        members = sparse.csr_array((np.ones(m), (np.arange(m), group)))
-        self.expand, self.pool = Sparse(members, device), Sparse(members.T, device)
-        self.kernel = tensor(s_m[np.ix_(first, first)], device)
+        self.kernel = Kernel(s_m, device)
         self.microbe_noise = tensor(noise(m, d), device)
         self.disease_rows = tensor(np.hstack([graph.disease_fused, noise(d, m)]), device)
 
@@ -135,8 +133,7 @@ class Inputs:
         if self.x is not None:
             return matmul(self.x, weight)
         upper, lower = weight.split([self.m, len(weight) - self.m])
-        microbes = self.expand @ matmul(self.kernel, self.pool @ upper)
-        microbes = microbes + matmul(self.microbe_noise, lower)
+        microbes = self.kernel @ upper + matmul(self.microbe_noise, lower)
         return torch.cat([microbes, matmul(self.disease_rows, weight)])
 
 

@@ -8,7 +8,6 @@ from torch import Tensor
 from ..datasets.records import Array
 from . import Graph
 from .parts import variational
-from .parts.tensors import matmul
 from .parts.twin import Autoencoder, SimilarityGraph, Twin
 
 
@@ -48,6 +47,5 @@ class Network(Autoencoder):
         # The released code samples as if s were a log-variance, but not so in the KL term.
         z = variational.sample(mu, s / 2)
         t = self.decoder(z)
-        target_t = side.expand @ matmul(side.kernel, side.pool @ t)
-        error = variational.squared_error(z, t, target_t, side.norm) / len(z) ** 2
+        error = variational.squared_error(z, t, side.kernel @ t, side.norm) / len(z) ** 2
         return error / 2 + variational.divergence(mu, s) / len(z) ** 2, error

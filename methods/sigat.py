@@ -12,8 +12,8 @@ from ..datasets.records import Array
 from . import Embedding, Graph, Method
 from .parts.pattern import Pattern
 from .parts.sampling import batches, batches_per_epoch
-from .parts.signed import SignedEdges, tanh
-from .parts.tensors import array, matmul
+from .parts.signed import SignedEdges
+from .parts.tensors import array, matmul, tanh
 from .parts.training import seeded, train
 
 PLAIN, MOTIFS = 6, 32

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from ..datasets.records import Array
 from . import Embedding, Graph, Method
 from .parts.pattern import Pattern
-from .parts.signed import BalanceLoss, SignedEdges, tanh
+from .parts.signed import BalanceLoss, SignedEdges
 from .parts.spectral import spectral_features
-from .parts.tensors import array, matmul, tensor, xavier
+from .parts.tensors import array, matmul, tanh, tensor, xavier
 from .parts.training import seeded, train
 
 

@@ -13,8 +13,8 @@ from ..datasets.records import Array
 from . import Embedding, Graph, Method
 from .parts.pattern import Pattern
 from .parts.sampling import batches, batches_per_epoch, without_replacement
-from .parts.signed import SignedEdges, Tanh
-from .parts.tensors import Linear, array, tensor
+from .parts.signed import SignedEdges
+from .parts.tensors import Linear, Tanh, array, tensor
 from .parts.training import seeded, train
 
 

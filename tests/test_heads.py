@@ -38,6 +38,28 @@ def test_xgboost_in_chunks_equals_the_librarys_default_classifier(monkeypatch):
     assert found == pytest.approx(XGBClassifier().fit(x, y).predict_proba(x), abs=1e-5)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_xgboost_in_turns_goes_on_from_the_last_margins(classes):
+    """Where every block holds the same values, the turns add up to one unbroken training."""
+    random = np.random.default_rng(0)
+    x, y = random.integers(0, 9, (150, 1)), random.integers(0, classes, 150)
+    once, wide = rows_of(x), rows_of(np.tile(x, 3))
+    expected = heads.predict("xgboost", {"rounds": 9}, once, y, once, classes, 0)
+    found = heads.predict("xgboost", {"rounds": 9, "columns": 1}, wide, y, wide, classes, 0)
+    assert found == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("telling", range(7))
+def test_xgboost_reaches_every_column_of_both_node_tables(telling):
+    random = np.random.default_rng(0)
+    table = random.normal(size=(200, 7)).astype(np.float32)
+    nodes = Pairs(np.arange(200), np.arange(200))
+    rows = Rows([({"microbes": table[:, :4], "diseases": table[:, 4:]}, nodes)])
+    y = (table[:, telling] > 0).astype(int)
+    settings = {"rounds": 12, "columns": 3, "max_depth": 1}
+    assert (heads.predict("xgboost", settings, rows, y, rows, 2, 0).argmax(1) == y).mean() > 0.98
+
+
 def test_lightgbm_predicts_the_same_when_it_streams(monkeypatch):
     labels = np.resize([0, 1, 2], 90)
     arguments = "lightgbm", {"rounds": 5}, separable(labels), labels, separable(labels), 3, 0

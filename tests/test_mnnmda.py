@@ -31,29 +31,31 @@ def test_shrinking_moves_eigenvalues_towards_zero():
 
 @pytest.mark.parametrize("run", ["standard", "quick", "published"])
 def test_eigenvalues_on_distinct_profiles_equal_the_svd_on_all_nodes(run):
-    a, method = awkward(), MNNMDA(**MNNMDA.preset(run))
+    a, method = awkward(), MNNMDA(**MNNMDA.preset(run), single=False)
     expected = by_svd(method, kernel(a), a, kernel(a.T))
     np.testing.assert_allclose(scores(method, a), expected, atol=1e-10)
 
 
 def test_the_completed_matrix_is_symmetric_and_within_the_unit_interval():
     a = awkward()
-    w = MNNMDA().complete(np.block([[kernel(a), a], [a.T, kernel(a.T)]]), np.ones(17))
+    w = MNNMDA(single=False).complete(np.block([[kernel(a), a], [a.T, kernel(a.T)]]), np.ones(17))
     np.testing.assert_allclose(w, w.T, atol=1e-12)
     assert 0 <= w.min() < w.max() <= 1
 
 
 def test_permuting_microbes_permutes_the_scores():
     a, order = awkward(), np.random.default_rng(0).permutation(12)
-    np.testing.assert_allclose(scores(MNNMDA(), a[order]), scores(MNNMDA(), a)[order], atol=1e-10)
+    np.testing.assert_allclose(
+        scores(MNNMDA(single=False), a[order]), scores(MNNMDA(single=False), a)[order], atol=1e-10
+    )
 
 
 def test_the_published_protocol_averages_in_the_kernels_of_the_whole_matrix():
     a, whole = awkward(), awkward()
     whole[4, 0] = whole[0, 2] = 1
     s_m, s_d = (kernel(a) + kernel(whole)) / 2, (kernel(a.T) + kernel(whole.T)) / 2
-    found = MNNMDA().score(replace(graph_of(a), leaked=graph_of(whole)), 0)
-    np.testing.assert_allclose(found, by_svd(MNNMDA(), s_m, a, s_d), atol=1e-10)
+    found = MNNMDA(single=False).score(replace(graph_of(a), leaked=graph_of(whole)), 0)
+    np.testing.assert_allclose(found, by_svd(MNNMDA(single=False), s_m, a, s_d), atol=1e-10)
 
 
 def test_a_supplied_similarity_counts_among_the_nodes_it_covers():
@@ -61,5 +63,13 @@ def test_a_supplied_similarity_counts_among_the_nodes_it_covers():
     supplied = {"microbe": Similarity(12, np.array([0, 4]), np.array([[1, 0.8], [0.8, 1]]))}
     s_m = kernel(a)
     s_m[0, 4] = s_m[4, 0] = (s_m[0, 4] + 0.8) / 2
-    found = MNNMDA().score(replace(graph, side=replace(graph.side, supplied=supplied)), 0)
-    np.testing.assert_allclose(found, by_svd(MNNMDA(), s_m, a, kernel(a.T)), atol=1e-10)
+    found = MNNMDA(single=False).score(
+        replace(graph, side=replace(graph.side, supplied=supplied)), 0
+    )
+    np.testing.assert_allclose(found, by_svd(MNNMDA(single=False), s_m, a, kernel(a.T)), atol=1e-10)
+
+
+def test_float32_and_equal_diseases_change_next_to_nothing():
+    a = np.hstack([awkward(), awkward()[:, :2]])
+    expected = by_svd(MNNMDA(), kernel(a), a, kernel(a.T))
+    np.testing.assert_allclose(scores(MNNMDA(), a), expected, atol=1e-4)

@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scoring import awkward, kernel
 
 from signbench.datasets.records import Pairs, Similarity
 from signbench.methods.parts.tensors import tensor
-from signbench.methods.parts.training import seeded
+from signbench.methods.parts.training import seeded, train
 from signbench.methods.saelgmda import SAELGMDA, Network, blend, sparsity
 
 PAIRS = Pairs(*np.indices((12, 5)).reshape(2, -1))
@@ -29,23 +30,48 @@ def test_sparsity_is_zero_at_its_target_and_finite_outside_the_unit_interval():
 
 
 def test_both_losses_equal_values_worked_by_hand():
-    network = Network(4)
+    network = Network(torch.ones(4))
     for weight in network.parameters():
         weight.data.zero_()
-    network.encoder[-1].bias.data = torch.tensor([0.25, 0.75] * 32)
-    network.encoder[0].weight.data[0, 0] = 10
+    layers = network.encoder.layers(network.encoder.flat.data)
+    layers[-1][1][:] = torch.tensor([0.25, 0.75] * 32)
+    layers[0][0][0, 0] = 10
     x = torch.full((3, 4), 2.0)  # Restored as 0. The code's mean is ρ, but no unit's is.
     assert SAELGMDA(activity=0.5).objective(network, x).item() == pytest.approx(0.1 * 4)
     printed = SAELGMDA(activity=0.5, loss="printed").objective(network, x).item()
     assert printed == pytest.approx(16 + 0.1 * 64 * np.log(4 / 3) / 2 + 5e-4 * 50)
 
 
+@pytest.mark.parametrize("loss", ["released", "printed"])
+def test_shared_columns_train_as_the_full_network_does_from_equal_weights(loss):
+    group = torch.tensor([0, 1, 1, 2, 1, 0])
+    with seeded(0):
+        shared, full = Network(group.bincount().float()), Network(torch.ones(6))
+        x = torch.rand(16, 3)
+    parts = [
+        [part.data for half in n.children() for layer in half.layers() for part in layer]
+        for n in (shared, full)
+    ]
+    first, *inner, last, bias = parts[0]
+    for values, into in zip(
+        [first[:, group], *inner, last[group], bias[group]], parts[1], strict=True
+    ):
+        into.copy_(values)
+    x = x.double()
+    for network, rows in (shared.double(), x), (full.double(), x[:, group]):
+        sgd = torch.optim.SGD(network.parameters(), 0.05)
+        sgd.register_step_pre_hook(lambda *_, network=network: network.unpool())
+        train(network, sgd, partial(SAELGMDA(loss=loss).objective, network, rows), 5)
+    torch.testing.assert_close(shared(x)[0], full(x[:, group])[0])
+    torch.testing.assert_close(shared(x)[1][:, group], full(x[:, group])[1])
+
+
 def test_the_split_first_layer_equals_the_concatenated_one():
     s_m, s_d = tensor(kernel(awkward())), tensor(kernel(awkward().T))
     with seeded(0):
-        network = Network(17)
-        for layer in network.encoder:
-            layer.bias.data.normal_()
+        network = Network(torch.ones(17))
+        for _, bias in network.encoder.layers(network.encoder.flat.data):
+            bias.normal_()
     code, _ = network(torch.cat([s_m[tensor(PAIRS.microbe)], s_d[tensor(PAIRS.disease)]], dim=1))
     found = network.frozen(s_m, s_d)(PAIRS)
     np.testing.assert_allclose(found, code.detach(), atol=1e-5)

@@ -3,6 +3,7 @@ import pytest
 from graphs import graph_of, random_matrix
 from scipy import linalg
 
+from signbench.methods.parts import spectral
 from signbench.methods.parts.spectral import singular_triples, spectral_features
 
 
@@ -14,6 +15,13 @@ def test_the_sides_span_the_leading_singular_vectors_of_the_adjacency(shape):
     ours = linalg.block_diag(u[:, :2], v[:, :2])
     theirs = np.linalg.svd(graph.adjacency().toarray())[0][:, :4]
     np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-12)
+
+
+def test_iteration_finds_the_features_that_the_dense_solver_does(monkeypatch):
+    a = random_matrix(60, 30)
+    expected = spectral_features(a, 8)
+    monkeypatch.setattr(spectral, "DENSE_LIMIT", 10)
+    np.testing.assert_allclose(spectral_features(a, 8), expected, atol=1e-8)
 
 
 def test_features_are_standardised_and_zero_beyond_the_rank():

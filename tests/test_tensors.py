@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy import sparse
 
-from signbench.methods.parts.tensors import Sparse, dropout, matmul
+from signbench.methods.parts.tensors import Sparse, dropout, matmul, products_in
 from signbench.methods.parts.training import seeded, train
 
 
@@ -19,6 +19,14 @@ def test_matmul_equals_torchs(size):
         a, b = torch.randn(size + 3, size).T / 9, torch.randn(size + 3, size + 7)
     ours, theirs = (value_and_gradients(f, a, b) for f in (matmul, torch.mm))
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-3)
+
+
+def test_bfloat16_rounds_the_factors_only_inside_its_block():
+    a, b = torch.tensor([[1 + 2**-10]]), torch.tensor([[3.0]])
+    with products_in("bfloat16"):
+        low = value_and_gradients(matmul, a, b)
+    assert (low[0].item(), matmul(a, b).item()) == (3, 3 + 3 * 2**-10)
+    torch.testing.assert_close(low, value_and_gradients(torch.mm, a, b), atol=0.02, rtol=0)
 
 
 def test_a_sparse_product_equals_the_dense_one():

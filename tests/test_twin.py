@@ -18,7 +18,7 @@ def test_encoding_distinct_nodes_equals_convolving_all(copies):
     a = s / np.sqrt(np.outer(s.sum(axis=1), s.sum(axis=1)))
     expected = a @ np.maximum(a @ np.maximum(a @ x @ w1, 0) @ w2, 0) @ w3
     found = side.expand @ torch.cat(network(side)[:2], dim=1)
-    assert len(side.kernel) < 12
+    assert len(side.kernel.distinct) < 12
     np.testing.assert_allclose(found.detach(), expected, atol=1e-6)
 
 

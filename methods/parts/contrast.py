@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ...datasets.records import Array
-from .tensors import matmul, tensor
+from .tensors import factor, matmul, product, tensor
 
 
 def nearest_by_cosine(x: Tensor, k: int, random: np.random.Generator) -> tuple[Array, Array]:
@@ -46,26 +46,28 @@ class Contrast:
 class _Contrast(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, task: Contrast, first: Tensor, second: Tensor) -> Tensor:
-        powers = matmul(first * math.log2(math.e), second.T).exp2_()  # faster than exp
+        scaled, other = factor(first * math.log2(math.e)), factor(second)
+        powers = product(scaled, other.T).exp2_()  # faster than exp
         flat, loss, inverses, corrections = powers.view(-1), first.new_zeros(()), [], []
         for dim, places in zip((1, 0), task.places, strict=True):
             near = flat.index_select(0, places)
-            flat.scatter_(0, places, 0)
-            totals = powers.sum(dim)
-            flat.scatter_(0, places, near)
-            loss += totals.log().sum() - near.log() @ task.shares
-            inverses.append(1 / totals)
-            corrections.append(-near / totals.index_select(0, task.rows) - task.shares)
+            flat.index_fill_(0, places, 0)
+            totals = powers.sum(dim).to(first.dtype)
+            flat.index_copy_(0, places, near)
+            loss += totals.log().sum() - near.to(first.dtype).log() @ task.shares
+            inverses.append(factor(1 / totals))
+            corrections.append(factor(-near / totals.index_select(0, task.rows) - task.shares))
         # The matrix now becomes the gradient with respect to u, a few rows at a time.
         for block, by_row in zip(powers.split(128), inverses[0].split(128), strict=True):
             block.mul_(by_row[:, None] + inverses[1])
         for places, correction in zip(task.places, corrections, strict=True):
-            flat.scatter_add_(0, places, correction)
-        ctx.save_for_backward(first, second, powers)
+            flat.index_add_(0, places, correction)
+        ctx.save_for_backward(factor(first), other, powers)
         return loss / (2 * len(first))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         first, second, slopes = ctx.saved_tensors
-        scale = grad / (2 * len(first))
-        return None, matmul(slopes, second) * scale, matmul(first.T, slopes).T * scale
+        both = product(slopes, second), product(first.T, slopes).T
+        by_first, by_second = (one.to(grad.dtype) * (grad / (2 * len(first))) for one in both)
+        return None, by_first, by_second

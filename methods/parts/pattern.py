@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from ...datasets.records import Array
-from .tensors import array, tensor
+from .tensors import array, csr_product, tensor
 
 
 class Pattern:
@@ -77,15 +76,7 @@ class Pattern:
         return (1 / self.starts.diff())[self.rows]
 
     def _times(self, values: Tensor, table: Tensor) -> Tensor:
-        # On a CPU this is two to three times as fast as torch's CSR product.
-        return embedding_bag(
-            self.columns,
-            table.detach().contiguous(),
-            self.starts,
-            mode="sum",
-            per_sample_weights=values.detach().contiguous(),
-            include_last_offset=True,
-        )
+        return csr_product(self.starts, self.columns, values, table)
 
     @cached_property
     def _transposed(self) -> tuple["Pattern", Tensor]:

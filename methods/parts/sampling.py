@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from numpy.random import Generator
+from scipy import sparse
 from torch import Tensor
 
 from ...datasets.records import Array
@@ -14,18 +15,24 @@ from ...datasets.records import Array
 class Unobserved:
     """Draws a node's partner from the other side, among those with which it has no link."""
 
-    def __init__(self, linked: Array) -> None:
-        free = linked == 0
-        self.counts = np.concatenate([free.sum(axis=1), free.sum(axis=0)])
-        self.starts = self.counts.cumsum() - self.counts
-        self.partners = np.concatenate([free.nonzero()[1] + len(free), free.T.nonzero()[1]])
+    def __init__(self, linked: sparse.csr_array, microbes: int) -> None:
+        """`linked` is the adjacency of all nodes, ties included."""
+        n, degree = linked.shape[0], np.diff(linked.indptr)
+        self.starts, self.offsets = linked.indptr, np.where(np.arange(n) < microbes, microbes, 0)
+        self.counts = np.where(self.offsets, n - microbes, microbes) - degree
+        # For each link, how many free partners come before it, plus n × its node.
+        node = np.arange(n).repeat(degree)
+        earlier = np.arange(len(node)) - self.starts[node]
+        self.free_before = node * n + linked.sorted_indices().indices - self.offsets[node] - earlier
 
     def possible(self, anchors: Array) -> Array:
         """False for an anchor that is linked to the whole other side. Leave it out of `draw`."""
         return self.counts[anchors] > 0
 
     def draw(self, anchors: Array, random: Generator) -> Array:
-        return self.partners[self.starts[anchors] + random.integers(self.counts[anchors])]
+        rank = random.integers(self.counts[anchors])
+        links = self.free_before.searchsorted(anchors * np.int64(len(self.counts)) + rank, "right")
+        return self.offsets[anchors] + rank + links - self.starts[anchors]
 
 
 def without_replacement(sizes: Array, count: int, random: Generator) -> Array:

@@ -17,16 +17,6 @@ from .tensors import tensor, xavier
 INCREASED, DECREASED, UNOBSERVED = range(3)
 
 
-def tanh(values: Tensor) -> Tensor:
-    """Through the sigmoid, which takes a tenth of the time of torch's tanh on a CPU."""
-    return 2 * torch.sigmoid(2 * values) - 1
-
-
-class Tanh(nn.Module):
-    def forward(self, values: Tensor) -> Tensor:
-        return tanh(values)
-
-
 class SignedEdges:
     """Every signed edge in both directions, sorted by source. Ties are left out."""
 
@@ -83,7 +73,8 @@ class BalanceLoss(nn.Module):
         triplet_weights: Callable[[Array], Array],
     ) -> None:
         super().__init__()
-        self.edges, self.sampler, device = edges, Unobserved(graph.linked), graph.device
+        self.edges, device = edges, graph.device
+        self.sampler = Unobserved(graph.unsigned.adjacency(), len(graph.microbes))
         self.classifier = nn.Parameter(xavier(2 * width, 3))
         self.anchors = anchors[self.sampler.possible(anchors)]
         signs = np.where(edges.sign > 0, INCREASED, DECREASED)

@@ -7,19 +7,27 @@ import numpy as np
 
 from ...datasets.records import Array
 
-
-def squared_distances(rows: Array) -> Array:
-    gram = rows @ rows.T
-    norms = gram.diagonal()
-    return norms[:, None] + norms - 2 * gram
+EVERY = slice(None)
 
 
-def gip(profiles: Array) -> Array:
+def squared_distances(rows: Array, to: Array | slice = EVERY) -> Array:
+    """From each row to the rows at `to`."""
+    norms = np.einsum("ij,ij->i", rows, rows)
+    distances = rows @ rows[to].T
+    distances *= -2
+    distances += norms[:, None]
+    distances += norms[to]
+    return distances
+
+
+def gip(profiles: Array, to: Array | slice = EVERY) -> Array:
     """Gaussian interaction profile kernel between rows: exp(−‖x − y‖² / mean ‖x‖²)."""
-    scale = np.square(profiles).sum() / len(profiles)
+    scale = np.vdot(profiles.ravel("K"), profiles.ravel("K")) / len(profiles)
+    distances = squared_distances(profiles, to).astype(float, copy=False)
     if scale == 0:
-        return np.zeros((len(profiles), len(profiles)))
-    return np.exp(squared_distances(profiles) / -scale)
+        return distances
+    distances /= -scale
+    return np.exp(distances, out=distances)
 
 
 def best_match_average(members: Array, between: Array) -> Array:

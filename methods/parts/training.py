@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
+from .tensors import products_in
+
 
 @contextmanager
 def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
@@ -27,6 +29,7 @@ def train(
     loss: Callable[[], Tensor | tuple[Tensor, Tensor]],
     steps: int,
     schedule: torch.optim.lr_scheduler.LRScheduler | None = None,
+    precision: str = "float32",
 ) -> None:
     """Minimise `loss`, and leave the model in evaluation mode.
 
@@ -38,7 +41,8 @@ def train(
     model.train()
     for _ in range(steps):
         optimizer.zero_grad()
-        result = loss()
+        with products_in(precision):
+            result = loss()
         objective, criterion = result if isinstance(result, tuple) else (result, None)
         objective.backward()
         optimizer.step()

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ...datasets.records import Array
 from .. import Embedding, Graph, Method
 from . import variational
+from .kernel import Kernel
 from .profiles import Profiles
 from .tensors import Sparse, array, matmul, tensor
 from .training import seeded
@@ -26,12 +27,11 @@ class SimilarityGraph:
     def __init__(self, similarity: Array, features: Array, device: str) -> None:
         s = similarity.copy()
         np.fill_diagonal(s, 1)
-        p, n = Profiles(features, s), len(s)
-        members = sparse.csr_array((np.ones(n), (np.arange(n), p.group)))
-        self.expand, self.pool = Sparse(members, device), Sparse(members.T, device)
+        p = Profiles(features, s)
+        self.kernel = Kernel(s, device, (p.first, p.group))
+        self.expand = self.kernel.expand
         kernel = s[np.ix_(p.first, p.first)]
         scale = (kernel @ p.counts) ** -0.5
-        self.kernel = tensor(kernel, device)
         self.propagation = tensor(scale[:, None] * kernel * (scale * p.counts), device)
         self.similarity, self.norm, self.device = s, float(np.vdot(s, s)), device
         self.width = features.shape[1]
@@ -78,6 +78,7 @@ class Autoencoder(nn.Module):
 class Twin(Method):
     """Trains the two autoencoders apart. The embedding is their μ."""
 
+    bfloat16 = True
     presets = {
         "quick": {"epochs": 2},
         "paper": {"epochs": 5000},
@@ -116,7 +117,9 @@ class Twin(Method):
         with seeded(seed, graph.device):
             for side, unit in zip(sides, (16, 16 if self.narrow else 32), strict=True):
                 network = self.autoencoder(side.width, unit).to(graph.device)
-                variational.optimise(network, partial(loss, network, side), self.epochs)
+                variational.optimise(
+                    network, partial(loss, network, side), self.epochs, graph.precision
+                )
                 networks.append(network)
 
         def embed(other: Graph) -> Embedding:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from .tensors import Linear, dropout, matmul, xavier
+from .tensors import Linear, dropout, factor, matmul, product, xavier
 from .training import train
 
 
@@ -57,15 +57,18 @@ class _Gram(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: torch.autograd.function.FunctionCtx, z: Tensor) -> Tensor:
-        ctx.save_for_backward(z)
-        return matmul(z.T, z)
+        ctx.save_for_backward(low := factor(z))
+        return product(low.T, low).to(z.dtype)
 
     @staticmethod
     def backward(ctx: torch.autograd.function.BackwardCFunction, grad: Tensor) -> Tensor:
-        return matmul(ctx.saved_tensors[0], grad + grad.T)
+        (z,) = ctx.saved_tensors
+        return product(z, (grad + grad.T).to(z.dtype)).to(grad.dtype)
 
 
-def optimise(model: nn.Module, loss: Callable[[], tuple[Tensor, Tensor]], epochs: int) -> None:
+def optimise(
+    model: nn.Module, loss: Callable[[], tuple[Tensor, Tensor]], epochs: int, precision: str
+) -> None:
     """The authors' schedule: Adam at 1e-3 with decay 1e-4, and the rate × 0.8 every 500 epochs."""
     adam = torch.optim.Adam(model.parameters(), lr=1e-3, weight_decay=1e-4, fused=True)
-    train(model, adam, loss, epochs, torch.optim.lr_scheduler.StepLR(adam, 500, 0.8))
+    train(model, adam, loss, epochs, torch.optim.lr_scheduler.StepLR(adam, 500, 0.8), precision)
