@@ -9,10 +9,10 @@ import pandas as pd
 from ..datasets import catalog, downloads, summary
 from ..datasets.errors import SignbenchError
 from ..datasets.names import suggest
-from ..reports.files import files
 from ..reports.results import Results
 from . import inputs
 from .collection import collect, stored
+from .drawings import report_files
 from .evaluation import Bench, Evaluation
 from .options import Options, expand
 from .outputs import ensure_ours, publish, withdraw
@@ -32,12 +32,13 @@ def run(config: str | Path | None = None, *, quiet: bool = False, **options: Any
         store = bench.runner.store
         if isinstance(store, Store):
             ensure_ours(store, ["scores.csv", "report.html"])
-        evaluation = bench.evaluate(designs, cards, chosen, notes=notes)
+        rivals = inputs.rivals(chosen, cards)
+        evaluation = bench.evaluate(designs, cards, chosen, notes=notes, rivals=rivals)
     results = collect([evaluation])
     if isinstance(store, Store):
         store.log(evaluation.log)
         withdraw(store, "failures.log")
-        publish(store, files(results) | _tracebacks(evaluation))
+        publish(store, report_files(store, results) | _tracebacks(evaluation))
     return results
 
 
@@ -50,7 +51,8 @@ def report(*folders: str | Path, out: str | Path | None = None) -> Results:
     """Remake the tables and figures of every run in these folders, in `out` or the first one."""
     paths = [Path(folder) for folder in folders or ["results"]]
     results = collect([run for path in paths for run in stored(path)])
-    publish(Store(Path(out or paths[0])), files(results))
+    store = Store(Path(out or paths[0]))
+    publish(store, report_files(store, results))
     return results
 
 
@@ -84,7 +86,7 @@ def download(db: Sequence[str] = ()) -> list[Path]:
         raise SignbenchError(
             f"There is no database named {name!r}.{suggest(name, catalog.CATALOG)}"
         )
-    wanted |= {"side"} if wanted != {"demo"} else set()
+    wanted |= {"side"} if wanted - {"demo", "demo-large"} else set()
     return [
         downloads.retrieve(remote, keep=True)
         for name, remote in downloads.manifest().items()

@@ -24,6 +24,7 @@ COMMANDS = {
     "check": "Run the contract checks on methods.",
 }
 _ALL = [f.name for f in fields(Options)]
+_WORKING = ("jobs", "device", "precision", "scheduler", "out")
 _OPTIONS = {
     "run": _ALL,
     "inspect": ["db", "curation", "read", "mesh", "only"],
@@ -31,13 +32,13 @@ _OPTIONS = {
     "download": ["db"],
     "predict": [
         *("db", "methods", "heads", "task", "curation", "budget", "set", "seed"),
-        *("only", "read", "mesh", "jobs", "device", "out"),
+        *("only", "read", "mesh", *_WORKING),
     ],
-    "reproduce": ["methods", "db", "folds", "seed", "budget", "set", "jobs", "device", "out"],
+    "reproduce": ["methods", "db", "folds", "seed", "budget", "set", *_WORKING],
     "audit": [
         name
         for name in _ALL
-        if name not in ("protocol", "side", "embeddings", "tune", "test_db", "splits")
+        if name not in ("protocol", "side", "embeddings", "shipped", "tune", "test_db", "splits")
     ],
 }
 

@@ -25,6 +25,9 @@ _OUTCOME = [
     "head_seconds",
     "settings",
     "head_settings",
+    "version",
+    "precision_used",
+    "shipped",
 ]
 
 
@@ -40,8 +43,11 @@ def stored(folder: Path) -> list[Evaluation]:
 
 
 def latest_cells(runs: Sequence[Evaluation]) -> list[dict[str, Any]]:
-    """Each cell from the last run that has it, with its `prediction` if it has one."""
-    cells = {}
+    """Each cell from the last run that has it, with its `prediction` if it has one.
+
+    A shipped cell never replaces one that was run.
+    """
+    cells: dict[tuple, dict[str, Any]] = {}
     for run in runs:
         for cell in run.log["cells"]:
             if piece := run.pieces.get(cell["key"]):
@@ -53,7 +59,9 @@ def latest_cells(runs: Sequence[Evaluation]) -> list[dict[str, Any]]:
             elif cell["key"]:
                 reason = "its stored prediction is missing or damaged; repeat the run"
                 cell = cell | {"status": "failed", "reason": reason}
-            cells[tuple(cell[column] for column in CELL)] = cell
+            place, shipped = tuple(cell[column] for column in CELL), "scores" in cell
+            if not shipped or place not in cells or cells[place]["shipped"]:
+                cells[place] = cell | {"shipped": shipped}
     return list(cells.values())
 
 
@@ -64,10 +72,12 @@ def collect(runs: Sequence[Evaluation]) -> Results:
     rows: dict[tuple, list[Prediction]] = {}
     scores = []
     for cell in cells:
+        measured = cell.get("scores", {})
         if prediction := cell.get("prediction"):
             rows.setdefault(tuple(cell[column] for column in ROW), []).append(prediction)
-            place = [cell[column] for column in CELL]
-            scores += [(*place, *score) for score in measure(prediction).items()]
+            measured = measure(prediction)
+        place = [cell[column] for column in CELL]
+        scores += [(*place, *score, cell["shipped"]) for score in measured.items()]
     curves = [(*row, *point) for row, folds in rows.items() for point in _curves(folds)]
     breakdown = [
         (*row, *entry)
@@ -80,7 +90,9 @@ def collect(runs: Sequence[Evaluation]) -> Results:
         return table.drop_duplicates(key, keep="last", ignore_index=True)
 
     return Results(
-        scores=pd.DataFrame(scores, columns=[*CELL, "metric", "value"]),
+        scores=pd.DataFrame(scores, columns=[*CELL, "metric", "value", "shipped"]).astype(
+            {"value": float}
+        ),
         cells=pd.DataFrame(cells, columns=[*CELL, *_OUTCOME]),
         curves=pd.DataFrame(curves, columns=[*ROW, "curve", "x", "y"]),
         breakdown=pd.DataFrame(

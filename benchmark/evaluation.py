@@ -2,14 +2,13 @@
 
 import os
 import platform
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import loky
 import numpy as np
@@ -18,7 +17,7 @@ from ..datasets.errors import SignbenchError
 from ..datasets.records import Array
 from ..datasets.summary import counts
 from ..methods.registry import Card, select
-from . import tasks
+from . import hardware, shipped
 from .metrics import Prediction, Ranking, mean
 from .options import Options
 from .plan import Cell, Entry, Planner, describe_job, modules_of
@@ -29,6 +28,9 @@ from .store import Memory, Piece, Store
 from .tasks import Failure, Recipe
 from .tuning import tuned
 from .workers import Workers
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 T = TypeVar("T")
 
@@ -52,8 +54,7 @@ class Bench:
     @contextmanager
     def open(cls, options: Options, quiet: bool = False) -> Iterator["Bench"]:
         store = Store(options.out) if options.out else Memory()
-        jobs = options.jobs or max(1, loky.cpu_count() // options.threads)
-        with Workers(jobs, options.threads) as workers:
+        with _workers(options, quiet) as workers:
             yield cls(Runner(store, workers, options.seconds_allowed), Progress(quiet))
 
     def describe(self, recipes: Sequence[Recipe]) -> list[dict[str, Any] | Failure]:
@@ -62,15 +63,47 @@ class Bench:
         found = (outcomes[job.key] for job in jobs)
         return [dict(outcome.facts) if isinstance(outcome, Piece) else outcome for outcome in found]
 
-    def cells(self, entries: Sequence[Entry], device: str, side: bool = False) -> list[list[Cell]]:
+    def planner(
+        self, design: Design, protocol: str, options: Options, cards: Sequence[Card]
+    ) -> Planner:
+        """A planner for these methods, on the hardware that the workers have."""
+        chosen = hardware.Hardware()
+        if any("torch" in modules_of(card) for card in cards):
+            chosen = hardware.choose(options, self.runner)
+        return Planner(design, protocol, task_for(design, options), options, chosen)
+
+    def entries(
+        self,
+        designs: Sequence[Design],
+        cards: Sequence[Card],
+        options: Options,
+        conditions: tuple[str, ...] = (),
+    ) -> list[Entry]:
+        planners = (self.planner(d, p, options, cards) for d in designs for p in options.protocols)
+        return [
+            Entry(planner, planner.recipe(card, *conditions), planner.design.trials)
+            for planner in planners
+            for card in cards
+        ]
+
+    def cells(self, entries: Sequence[Entry], side: bool = False) -> list[list[Cell]]:
         methods, shared = self.describe([entry.recipe for entry in entries]), None
         if side:
             recipe = Recipe(select(["side-information"])[0], (), {})
             shared = recipe, sound(recipe.card, self.describe([recipe])[0])
         return [
-            list(entry.planner.cells(entry.recipe, method, entry.trials, device, shared))
+            list(entry.planner.cells(entry.recipe, method, entry.trials, shared))
             for entry, method in zip(entries, methods, strict=True)
         ]
+
+    def shipped(
+        self, designs: Sequence[Design], cards: Sequence[Card], options: Options
+    ) -> list[dict[str, Any]]:
+        """The shipped cells of these methods that are what this run would have computed."""
+        splits = set(shipped.table()["split"])
+        designs = [design for design in designs if design.key[:8] in splits]
+        planned = self.cells(self.entries(designs, cards, options))
+        return shipped.matching(cell.facts for own in planned for cell in own)
 
     def evaluate(
         self,
@@ -79,32 +112,31 @@ class Bench:
         options: Options,
         conditions: tuple[str, ...] = (),
         notes: Sequence[str] = (),
+        rivals: Sequence[Card] = (),
     ) -> Evaluation:
-        """Every method on every design. `conditions` select further presets."""
+        """Every method on every design. `conditions` select further presets.
+
+        `rivals` are not run, but join with their shipped scores where those match.
+        """
         started = datetime.now(UTC).isoformat(timespec="milliseconds")
-        planners = [
-            Planner(design, protocol, task_for(design, options), options)
-            for design in designs
-            for protocol in options.protocols
-        ]
-        entries = [
-            Entry(planner, planner.recipe(card, *conditions), planner.design.trials)
-            for planner in planners
-            for card in cards
-        ]
-        device = self.device(options.device, [entry.recipe for entry in entries])
+        entries = self.entries(designs, cards, options, conditions)
+        device = entries[0].planner.hardware.device if entries else "cpu"
         if options.tune:
-            entries = tuned(self, entries, options.tune, device)
-        cells = [
-            cell for own in self.cells(entries, device, options.side == "shared") for cell in own
-        ]
+            entries = tuned(self, entries, options.tune)
+        cells = [cell for own in self.cells(entries, options.side == "shared") for cell in own]
         outcomes = self._fill(cells)
+        borrowed = self.shipped(designs, rivals, options) if rivals else []
+        joined = {cell["method"] for cell in borrowed}
+        if rivals:
+            notes = [*notes, *shipped.gaps([cell.facts for cell in cells], borrowed)]
         databases = {id(design.database): design.database for design in designs}.values()
+        machine = f"{platform.platform(terse=True)}, {os.cpu_count()} cores"
+        machine = "A Dask cluster" if options.scheduler else machine
         log = {
             "command": options.command(),
             "started": started,
             "versions": _versions(),
-            "hardware": f"{platform.platform(terse=True)}, {os.cpu_count()} cores, on {device}",
+            "hardware": f"{machine}, on {device}",
             "methods": [
                 {
                     "method": card.name,
@@ -112,24 +144,20 @@ class Bench:
                     "citation": card.citation,
                     "groups": " ".join(card.groups),
                 }
-                for card in cards
+                for card in [*cards, *(rival for rival in rivals if rival.name in joined)]
             ],
             "notes": [*notes, *(note for design in designs for note in design.notes)],
             "databases": [counts(database) for database in databases],
             "diseases": {design.key[:8]: design.database.diseases for design in designs},
-            "cells": [{**cell.facts, **_status(cell, outcomes)} for cell in cells],
+            "cells": [{**cell.facts, **_status(cell, outcomes)} for cell in cells] + borrowed,
         }
         return Evaluation(log, {key: o for key, o in outcomes.items() if isinstance(o, Piece)})
 
     def microbe_table(self, design: Design, card: Card, options: Options, view: View) -> Array:
         """The microbes' rows of a method's embedding."""
-        planner = Planner(design, options.protocol, task_for(design, options), options)
+        planner = self.planner(design, options.protocol, options, [card])
         recipe = planner.recipe(card)
-        method, device = (
-            sound(card, self.describe([recipe])[0]),
-            self.device(options.device, [recipe]),
-        )
-        job = planner.fit(recipe, method, view, device)
+        job = planner.fit(recipe, sound(card, self.describe([recipe])[0]), view)
         arrays = sound(card, self.runner.run([job], self.progress)[job.key]).arrays
         if "microbes" not in arrays:
             raise SignbenchError(f"{card.name} gives no embedding of the microbes.")
@@ -158,19 +186,13 @@ class Bench:
 
         return self.runner.run((j for jobs in rows.values() for j in jobs), self.progress, announce)
 
-    def device(self, wanted: str, recipes: Sequence[Recipe]) -> str:
-        if wanted == "cpu" or not any("torch" in modules_of(recipe) for recipe in recipes):
-            return "cpu"
-        if wanted == "auto" and not shutil.which("nvidia-smi"):  # spares starting torch to ask
-            return "cpu"
-        job = Job("device", tasks.find_device, lambda _: [], ["torch"])
-        answer = Runner(Memory(), self.runner.workers).run([job])["device"]
-        found = answer.facts["device"] if isinstance(answer, Piece) else "cpu"
-        if wanted != "auto" and found == "cpu":
-            raise SignbenchError(
-                f"--device {wanted}: torch finds no CUDA device. Use --device cpu."
-            )
-        return found if wanted == "auto" else wanted
+
+def _workers(options: Options, quiet: bool) -> "Workers | Cluster":
+    if options.scheduler:
+        from .cluster import Cluster
+
+        return Cluster(options.scheduler, options.jobs, options.threads, quiet)
+    return Workers(options.jobs or max(1, loky.cpu_count() // options.threads), options.threads)
 
 
 def sound(card: Card, outcome: T | Failure) -> T:

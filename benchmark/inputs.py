@@ -11,7 +11,7 @@ from ..datasets.errors import SignbenchError
 from ..datasets.names import fold, suggest
 from ..datasets.records import Similarity
 from ..methods import registry
-from . import leakage
+from . import leakage, shipped
 from .options import HEADS, Frame, Options, expand
 from .protocols import Design
 from .split_files import design_from
@@ -27,6 +27,16 @@ def methods(options: Options) -> list[registry.Card]:
     cards = registry.select([*options.methods, *YARDSTICKS])
     check_settings(options, cards)
     return cards
+
+
+def rivals(options: Options, cards: Sequence[registry.Card]) -> list[registry.Card]:
+    """The methods that are to join the comparison with their shipped scores."""
+    if options.shipped == "never":
+        return []
+    known, run = shipped.methods(), {card.name for card in cards}
+    if options.shipped == "auto" and run <= known:
+        return []
+    return [card for name, card in registry.installed().items() if name in known - run]
 
 
 def check_settings(options: Options, cards: Sequence[registry.Card]) -> None:

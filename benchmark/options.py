@@ -76,6 +76,11 @@ class Options:
         "Reencoded adds each method that can again, cross-fitted with frozen weights.",
         ("withheld", "reencoded"),
     )
+    shipped: str = option(
+        "auto",
+        "Add the leaderboard's scores of the other methods. Auto does so beside your own method.",
+        ("auto", "always", "never"),
+    )
     tune: int | None = option(
         None, "Tune each method within each fold, with this many trials (needs Optuna).", least=1
     )
@@ -95,6 +100,13 @@ class Options:
     jobs: int | None = option(None, "Tasks at once. The usable cores, unless given.", least=1)
     threads: int = option(1, "Threads a task. More may change the last digits.", least=1)
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
+    precision: str = option(
+        "auto",
+        "Of the networks' products. Auto takes bfloat16 where it is faster, but not under "
+        "--budget paper.",
+        ("auto", "float32", "bfloat16"),
+    )
+    scheduler: str | None = option(None, "A Dask scheduler's address (needs Dask).", text=True)
     time_limit: int | None = option(
         None, "Seconds for one fit or head. An hour, or none under --budget paper.", least=1
     )
@@ -199,6 +211,8 @@ def _clean(name: str, value: Any, default: Any, rules: Mapping[str, Any]) -> Any
         return (frame,)
     if rules.get("whole"):
         return tuple(_settings(value))
+    if rules.get("text"):
+        return str(value).strip()
     if rules.get("path"):
         return Path(value).expanduser()
     if "least" in rules:

@@ -11,11 +11,15 @@ from typing import Any
 from ..methods.registry import Card
 from ..methods.sources import Source
 from . import heads, tasks
+from .hardware import Hardware
 from .keys import digest
 from .options import HEADS, Options, expand
 from .protocols import Design, Exposure, Trial, View, expose
 from .runner import Job
 from .tasks import Failure, Recipe
+
+SCORING_VERSION = 1
+"""Raise it with any change to the code of the heads or the metrics that moves the scores."""
 
 # Imported before the clock starts. torch loads its compiler with the first optimiser.
 _PRELOAD = {"torch": ["torch", "torch._dynamo"], "logistic": ["sklearn.linear_model"], "none": []}
@@ -31,8 +35,8 @@ class Cell:
     cost: float = 0
 
 
-def modules_of(recipe: Recipe) -> list[str]:
-    libraries = recipe.card.source.libraries & set(tasks.LIBRARIES)
+def modules_of(card: Card) -> list[str]:
+    libraries = card.source.libraries & set(tasks.LIBRARIES)
     libraries |= {"torch"} if "torch_geometric" in libraries else set()
     return [module for name in sorted(libraries) for module in _PRELOAD.get(name, [name])]
 
@@ -46,7 +50,7 @@ def describe_job(recipe: Recipe) -> Job:
         digest(inspect.getsource(tasks.describe), key),
         tasks.describe,
         lambda _: [recipe],
-        modules_of(recipe),
+        modules_of(card),
     )
 
 
@@ -74,6 +78,7 @@ class Planner:
     protocol: str
     task: str
     options: Options
+    hardware: Hardware
 
     @cached_property
     def setting(self) -> dict[str, str]:
@@ -102,7 +107,6 @@ class Planner:
         recipe: Recipe,
         method: dict[str, Any] | Failure,
         trials: Sequence[Trial],
-        device: str,
         side: tuple[Recipe, dict[str, Any]] | None = None,
     ) -> Iterator[Cell]:
         """The cells of a method, given its description or why there is none.
@@ -126,12 +130,9 @@ class Planner:
                     yield Cell(facts, method)
                     continue
                 exposure = expose(self.design, trial, self.protocol, method, head)
-                fits = [
-                    self.fit(recipe, method, view, device, exposure.leaked)
-                    for view in exposure.views
-                ]
+                fits = [self.fit(recipe, method, view, exposure.leaked) for view in exposure.views]
                 job = self.head(recipe.card.name, head, trial, exposure, fits)
-                facts["settings"] = json.dumps(method["settings"])
+                facts |= self._provenance(method, head, trial, exposure)
                 yield Cell(facts, job, cost := method["cost"] * len(fits))
                 if (
                     self.options.embeddings == "reencoded"
@@ -140,16 +141,34 @@ class Planner:
                 ):
                     name, refit = (
                         f"{recipe.card.name}+reencoded",
-                        self._reencode(recipe, method, trial, device),
+                        self._reencode(recipe, method, trial),
                     )
                     job = self.head(name, head, trial, exposure, [refit])
                     yield Cell(facts | {"method": name}, job, cost)
                 if side and head != "none":
                     crossed = expose(self.design, trial, "strict", side[1], head)
-                    fits = fits + [self.fit(*side, view, device) for view in crossed.views]
+                    fits = fits + [self.fit(*side, view) for view in crossed.views]
                     name = f"{recipe.card.name}+side"
                     job = self.head(name, head, trial, exposure.beside(crossed), fits)
                     yield Cell(facts | {"method": name}, job, cost)
+
+    def _provenance(
+        self, method: Mapping[str, Any], head: str, trial: Trial, exposure: Exposure
+    ) -> dict[str, Any]:
+        """What a cell's score is made from. Unlike a job's key, it is free of code and hardware."""
+        views = [view.key for view in exposure.views]
+        settings = SCORING_VERSION, method["settings"], head_settings(head, self.options)
+        return {
+            "settings": json.dumps(method["settings"]),
+            "precision_used": self._precision(method),
+            "version": method["version"],
+            "data_hash": self.design.data_key[:12],
+            "folds_hash": digest(trial.key, views, exposure.leaked)[:12],
+            "settings_hash": digest(settings)[:12],
+        }
+
+    def _precision(self, method: Mapping[str, Any]) -> str:
+        return self.hardware.precision if method["bfloat16"] else "float32"
 
     def heads(self, method: Mapping[str, Any]) -> Sequence[str]:
         direct = ["none"] if method.get("scores") and self.task == "unsigned" else []
@@ -159,19 +178,15 @@ class Planner:
         return list(dict.fromkeys([*named, *direct]))
 
     def fit(
-        self,
-        recipe: Recipe,
-        method: Mapping[str, Any],
-        view: View,
-        device: str,
-        leaked: bool = False,
+        self, recipe: Recipe, method: Mapping[str, Any], view: View, leaked: bool = False
     ) -> Job:
-        modules = modules_of(recipe)
-        device = device if "torch" in modules else "cpu"
+        modules = modules_of(recipe.card)
+        device = self.hardware.device if "torch" in modules else "cpu"
+        hardware: dict[str, Any] = {"device": device, "precision": self._precision(method)}
 
         def arguments(_: list[bytes]) -> list[Any]:
             whole = self.design.graph if leaked else None
-            graph = replace(self.design.graph, records=view.records, device=device, leaked=whole)
+            graph = replace(self.design.graph, records=view.records, leaked=whole, **hardware)
             return [recipe, graph, view.seed, view.pairs]
 
         key = digest(
@@ -181,7 +196,7 @@ class Planner:
             self._nodes_key,
             view.key,
             self.design.leaks[0].key if leaked else None,
-            device,
+            hardware,
             self.options.threads,
         )
         return Job(
@@ -194,10 +209,8 @@ class Planner:
             cost=method["cost"] * {"quick": 0.1, "standard": 1, "paper": 15}[self.options.budget],
         )
 
-    def _reencode(
-        self, recipe: Recipe, method: Mapping[str, Any], trial: Trial, device: str
-    ) -> Job:
-        fit = self.fit(recipe, method, trial.whole, device)
+    def _reencode(self, recipe: Recipe, method: Mapping[str, Any], trial: Trial) -> Job:
+        fit = self.fit(recipe, method, trial.whole)
         key = digest("reencode", fit.shared_key, trial.key)
         return replace(
             fit,

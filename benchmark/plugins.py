@@ -70,7 +70,7 @@ def check(*methods: str) -> pd.DataFrame:
 
     def job(card: registry.Card) -> Job:
         recipe = Recipe(card, ("quick", "strict", "signed"), {})
-        return Job(card.name, checks.check, lambda _: [recipe, graph], modules_of(recipe))
+        return Job(card.name, checks.check, lambda _: [recipe, graph], modules_of(card))
 
     cards = registry.select(options.methods)
     with Bench.open(options) as bench:

@@ -159,6 +159,14 @@ class Design:
         return digest(self.database.microbes, self.database.diseases, [t.key for t in self.trials])
 
     @cached_property
+    def data_key(self) -> str:
+        """Of the records and the side information, less the digits in which machines differ."""
+        db, side = self.database, self.database.side
+        known = (side.semantic, side.symptoms, side.drugs, *side.supplied.values())
+        rounded = [(one.covered, one.values.astype(np.float32)) for one in known]
+        return digest(db.microbes, db.diseases, db.records, side.lineages, rounded)
+
+    @cached_property
     def leaks(self) -> dict[int, View]:
         """For each repeat the whole database, test edges and all, describing all folds' pairs."""
         views = {}

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..datasets.errors import SignbenchError
 from .progress import Progress
 from .store import Memory, Piece
 from .tasks import Done, Failure
 from .workers import Workers
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Job:
 @dataclass
 class Runner:
     store: Memory
-    workers: Workers
+    workers: "Workers | Cluster"
     time_limit: float = math.inf
     computed: int = 0
     _where: dict[str, str] = field(default_factory=dict)
@@ -69,9 +72,8 @@ class Runner:
 
         with progress.tracking((job.label, job.cost) for job in queue.values()):
             while queue or len(self.workers):
-                while len(self.workers) < self.workers.jobs and (
-                    ready := self._next(queue, failures)
-                ):
+                most = self.workers.jobs
+                while len(self.workers) < most and (ready := self._next(queue, failures)):
                     del queue[ready.key]
                     if failed := [failures[n.key] for n in ready.needs if n.key in failures]:
                         end(ready, failed[0])

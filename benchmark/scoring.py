@@ -9,11 +9,10 @@ from ..datasets.records import Array, Pairs
 from ..methods.registry import Card
 from . import tasks
 from .collection import pool
-from .evaluation import Bench, sound, task_for
+from .evaluation import Bench, sound
 from .keys import digest
 from .metrics import Prediction
 from .options import Options
-from .plan import Planner
 from .protocols import Design, Trial, View, expose
 from .runner import Job
 from .splits import DECREASED, INCREASED, Fold
@@ -31,10 +30,9 @@ class Oracle:
 
     def __init__(self, bench: Bench, design: Design, card: Card, options: Options) -> None:
         self.bench, self.design, self.card = bench, design, card
-        self.planner = Planner(design, "strict", task_for(design, options), options)
+        self.planner = bench.planner(design, "strict", options, [card])
         self.recipe = self.planner.recipe(card)
         self.method = sound(card, bench.describe([self.recipe])[0])
-        self.device = bench.device(options.device, [self.recipe])
 
     def scores(self) -> list[Prediction]:
         """For each trial, a prediction for each of its test pairs, in order of id.
@@ -71,7 +69,7 @@ class Oracle:
         return [sound(self.card, outcomes[job.key]) for job in jobs]
 
     def _fit(self, view: View) -> Job:
-        return self.planner.fit(self.recipe, self.method, view, self.device)
+        return self.planner.fit(self.recipe, self.method, view)
 
     def _ask(self, task: Callable[..., Piece], view: View, pairs: Pairs) -> Job:
         """The same fit, put to another task."""

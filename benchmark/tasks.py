@@ -95,6 +95,8 @@ def describe(recipe: Recipe) -> Piece:
     """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
     method = recipe.build()
     declared = (
+        "version",
+        "bfloat16",
         "comparable",
         "scores",
         "directs",
@@ -111,12 +113,6 @@ def describe(recipe: Recipe) -> Piece:
     facts = {name: getattr(method, name) for name in declared}
     untrained = bool(method.preset("untrained"))
     return Piece(facts=facts | {"settings": settings, "untrained": untrained})
-
-
-def find_device() -> Piece:
-    import torch
-
-    return Piece(facts={"device": "cuda" if torch.cuda.is_available() else "cpu"})
 
 
 def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:

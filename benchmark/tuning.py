@@ -34,7 +34,7 @@ class _Search:
         return replace(entry, recipe=replace(entry.recipe, overrides=overrides))
 
 
-def tuned(bench: "Bench", entries: Sequence[Entry], rounds: int, device: str) -> list[Entry]:
+def tuned(bench: "Bench", entries: Sequence[Entry], rounds: int) -> list[Entry]:
     """An entry for each outer fold, with the best of `rounds` settings. The first are the defaults.
 
     Settings that the user fixed are not searched, and a method with no space is left as it is.
@@ -77,7 +77,7 @@ def tuned(bench: "Bench", entries: Sequence[Entry], rounds: int, device: str) ->
         bench.progress.say(f"Tuning, round {number + 1} of {rounds}")
         asked = [search.study.ask(search.space) for search in searches]
         tried = [s.with_settings(s.inner, a.params) for s, a in zip(searches, asked, strict=True)]
-        works = [cells[0].work for cells in bench.cells(tried, device)]
+        works = [cells[0].work for cells in bench.cells(tried)]
         outcomes = bench.runner.run([w for w in works if isinstance(w, Job)], bench.progress)
         for search, ask, work in zip(searches, asked, works, strict=True):
             piece = outcomes[work.key] if isinstance(work, Job) else work

@@ -20,6 +20,15 @@ from .tasks import Done, Failure, attempt
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Left alone, glibc returns each large tensor to the system and faults it in again the next epoch.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# loky replaces a worker that has grown by this much, which loses nothing but its imports.
+_GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e8"}
+_PATIENCE = 600
+"""Seconds after which an idle process exits, so that a killed run leaves none on a cluster."""
+
+
+def environment(threads: int) -> dict[str, str]:
+    """The variables that a worker starts with."""
+    return dict.fromkeys(_THREADS, str(threads)) | _ALLOCATOR | _GROWTH
 
 
 def _serve(parent: int) -> None:
@@ -59,14 +68,17 @@ class Workers:
 
     def __init__(self, jobs: int, threads: int = 1) -> None:
         self.jobs = jobs
-        self._environment = dict.fromkeys(_THREADS, str(threads)) | _ALLOCATOR
+        self._environment = environment(threads)
         self._idle: dict[bool, list[ProcessPoolExecutor]] = defaultdict(list)
         self._busy: dict[Future, _Busy] = {}
-        # loky replaces a worker whose memory has grown, which loses nothing.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs")
 
     def __len__(self) -> int:
         return len(self._busy)
+
+    def all(self, question: Callable[[], bool]) -> bool:
+        """Whether something holds on every machine that runs tasks."""
+        return question()
 
     def submit(
         self,
@@ -88,7 +100,7 @@ class Workers:
 
     def _start(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(
-            1, initializer=_serve, initargs=(os.getpid(),), env=self._environment
+            1, timeout=_PATIENCE, initializer=_serve, initargs=(os.getpid(),), env=self._environment
         )
 
     def finished(self) -> list[tuple[Any, Done | Failure]]:
@@ -119,6 +131,9 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         busy = [entry.executor for entry in self._busy.values()]
         for executor in [*busy, *self._idle[True], *self._idle[False]]:
             executor.shutdown(kill_workers=True)

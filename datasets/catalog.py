@@ -20,6 +20,7 @@ class Entry:
 
 CATALOG = {
     "demo": Entry("Demo (simulated)", "Simulated by signbench; no real microbe or disease."),
+    "demo-large": Entry("Large demo (simulated)", "Simulated, at ten times MicroPhenDB's size."),
     "hmdad": Entry("HMDAD", "Ma et al., Brief. Bioinform. 2017"),
     "disbiome": Entry("Disbiome", "Janssens et al., BMC Microbiol. 2018"),
     "microphendb": Entry(
@@ -56,6 +57,8 @@ def load(name: str, curation: "Curation" = "majority") -> "Database":
         times = int(scaled[1] or 1)
         database = simulate(240 * times, 24 * times, 100 * times, curation=curation)
         entry = CATALOG["demo"]
+    elif key == "demo-large":
+        database, entry = simulate(30_000, 5_000, 5_000, curation=curation), CATALOG[key]
     elif key == "bugsigdb":
         tables = fetch("bugsigdb/experiments"), fetch("bugsigdb/studies")
         database, entry = readers.bugsigdb(fetch("side/taxonomy"), *tables, curation), CATALOG[key]

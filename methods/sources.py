@@ -13,6 +13,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
+from .carrier import carry
+
 _FOLDERS = {
     f"signbench.{name}": Path(__file__).parents[1] / name
     for name in ("benchmark", "datasets", "methods")
@@ -42,7 +44,10 @@ class Source:
 
     @cached_property
     def closure(self) -> list["Source"]:
-        """Itself and all it imports, however indirectly, except the installed libraries."""
+        """Itself and all it imports, however indirectly, except the installed libraries.
+
+        Once found it is pickled with the source, and so reaches workers that lack the files.
+        """
         found, queue = {self.module: self}, [self]
         for source in queue:
             for name in _imports(source):
@@ -68,6 +73,7 @@ class Source:
     def run(self) -> ModuleType:
         """Execute the text, once in each process."""
         name = f"signbench_method_{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}"
+        carry(self.closure)
         if not self.package and [self] != _ON_PATH:
             self._take_over_path()
         if name not in sys.modules:
@@ -140,7 +146,9 @@ def _imports(source: Source) -> list[str]:
             for child in ast.iter_child_nodes(node):
                 yield from names(child)
 
-    return list(names(parse(source)))
+    found = list(names(parse(source)))
+    foreign = (name.split(".") for name in found if not name.startswith("signbench."))
+    return found + [".".join(parts[:end]) for parts in foreign for end in range(1, len(parts))]
 
 
 class _DropProse(ast.NodeTransformer):

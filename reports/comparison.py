@@ -13,6 +13,7 @@ import pandas as pd
 from . import escaping, vocabulary
 from .results import CELL, SETTING, Results
 from .statistics import Estimate, estimate, holm
+from .table import Marked
 
 
 @dataclass(frozen=True, order=True)
@@ -54,6 +55,12 @@ class Row:
     """For each metric, a value for each of the setting's folds."""
     seconds: float = math.nan
     """The mean time for a fold, method and head together."""
+    shipped: bool = False
+
+    @property
+    def name(self) -> str:
+        """For a table's cell."""
+        return Marked(self.method, vocabulary.SHIPPED) if self.shipped else self.method
 
     @property
     def key(self) -> tuple[str, str]:
@@ -61,7 +68,8 @@ class Row:
 
     @property
     def label(self) -> str:
-        return f"{self.method} ({'no head' if self.head == 'none' else self.head})"
+        head = "no head" if self.head == "none" else self.head
+        return f"{self.method} ({head}{', shipped' * self.shipped})"
 
     def values(self, metric: str) -> np.ndarray:
         return self.scores.get(metric, np.array([math.nan]))
@@ -121,6 +129,17 @@ class Comparison:
     @property
     def unranked(self) -> list[Row]:
         return [row for row in self.rows if row.status != "ok"]
+
+    @cached_property
+    def computed(self) -> "Comparison":
+        """Without the shipped rows, which have no predictions to draw or break down."""
+        return replace(self, rows=tuple(row for row in self.rows if not row.shipped))
+
+    @property
+    def newcomer(self) -> Row | None:
+        """Where rows are shipped, the best of those that were run to be set against them."""
+        own = (row for row in self.computed.ranked if row.method not in ("degree", "random"))
+        return next(own, None) if any(row.shipped for row in self.rows) else None
 
     @property
     def leaders(self) -> list[Row]:
@@ -265,7 +284,13 @@ def _rows(
     rows = []
     for (method, head), own in cells.groupby(["method", "head"], observed=True):
         seconds = np.nansum(own[["fit_seconds", "head_seconds"]].to_numpy(float)) / len(own)
-        row = Row(method, head, scores=values.get((method, head), {}), seconds=float(seconds))
+        row = Row(
+            method,
+            head,
+            scores=values.get((method, head), {}),
+            seconds=float(seconds),
+            shipped=any(own.get("shipped", ())),
+        )
         status, reason = _status(own, len(folds), row.values(headline))
         rows.append(row if status == "ok" else Row(method, head, status, reason))
     return tuple(rows)

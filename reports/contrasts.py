@@ -71,7 +71,9 @@ class AcrossDatabases:
     @cached_property
     def rows(self) -> list[Row]:
         shared = set.intersection(*({row.key for row in c.ranked} for c in self.comparisons))
-        return [row for row in self.comparisons[0].ranked if row.key in shared]
+        shipped = {row.key for c in self.comparisons for row in c.ranked if row.shipped}
+        first = (row for row in self.comparisons[0].ranked if row.key in shared)
+        return [replace(row, shipped=row.key in shipped) for row in first]
 
     @cached_property
     def scores(self) -> np.ndarray:

@@ -46,6 +46,9 @@ class Document:
         """The tables alone, so nothing is drawn."""
         return _merged(block for block in self._blocks() if isinstance(block, Table))
 
+    def figures(self) -> list[Figure]:
+        return [block for block in self._blocks() if isinstance(block, Figure)]
+
     def files(self, page: str = "report.html") -> dict[str, bytes]:
         """Relative path -> content, for the page and for each table and figure."""
         exhibits = (block for block in self._blocks() if isinstance(block, Table | Figure))

@@ -20,6 +20,7 @@ _LATEX = {
     "×": r"$\times$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "†": r"$\dagger$",
     "χ": r"$\chi$",
     "α": r"$\alpha$",
     "β": r"$\beta$",

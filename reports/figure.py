@@ -5,9 +5,9 @@ from __future__ import annotations
 import io
 import textwrap
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from . import escaping
@@ -24,6 +24,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79
 SKY = "#56B4E9"
 INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
 
+_KINDS = ("pdf", "png")
 _LINE = 0.15  # inches for a line of the heading
 
 
@@ -41,22 +42,32 @@ class Figure:
     subtitle: str = ""
     notes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    _files: dict[str, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def caption(self) -> str:
         return labelled(": ".join(filter(None, [self.title, self.subtitle])), self.labels)
 
     def pdf(self) -> bytes:
-        return self._rendered["pdf"]
+        return self.files()[self._path("pdf")]
 
     def png(self) -> bytes:
-        return self._rendered["png"]
+        return self.files()[self._path("png")]
 
     def files(self) -> dict[str, bytes]:
-        return {f"figures/{self.name}.{kind}": data for kind, data in self._rendered.items()}
+        if not self._files:
+            self._files.update({self._path(kind): data for kind, data in self._render().items()})
+        return dict(self._files)
 
-    @cached_property
-    def _rendered(self) -> dict[str, bytes]:
+    def reuse(self, drawn: Mapping[str, bytes]) -> None:
+        """Take its files from these, if they are there."""
+        if all(path in drawn for path in map(self._path, _KINDS)):
+            self._files.update({path: drawn[path] for path in map(self._path, _KINDS)})
+
+    def _path(self, kind: str) -> str:
+        return f"figures/{self.name}.{kind}"
+
+    def _render(self) -> dict[str, bytes]:
         import matplotlib.style
 
         with matplotlib.style.context(["default", _style()]), warnings.catch_warnings():

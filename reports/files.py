@@ -1,5 +1,7 @@
 """Every file of a run's report, as relative path -> content."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from .breakdown import breakdown_tables
@@ -16,10 +18,16 @@ from .verdict import verdict
 from .vocabulary import SIMULATED
 
 
-def files(results: Results) -> dict[str, bytes]:
-    """The tidy CSV files, the tables, the figures and report.html."""
+def files(results: Results, drawn: Mapping[str, bytes] | None = None) -> dict[str, bytes]:
+    """The tidy CSV files, the tables, the figures and report.html.
+
+    `drawn` are figures' files from the same results, which are then not drawn again.
+    """
     found = comparisons(results)
-    return _tidy_files(results, found) | _document(results, found).files()
+    document = _document(results, found)
+    for figure in document.figures():
+        figure.reuse(drawn or {})
+    return _tidy_files(results, found) | document.files()
 
 
 def tables(results: Results) -> dict[str, bytes]:
@@ -71,7 +79,7 @@ def _section(comparison: Comparison, results: Results) -> Section:
         *score_figures(comparison),
         difference_table(comparison),
         *metric_tables(comparison),
-        *breakdown_tables(comparison),
+        *breakdown_tables(comparison.computed),
     ]
     return Section(labelled(comparison.title, comparison.labels), tuple(filter(None, blocks)))
 

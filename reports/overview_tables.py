@@ -13,7 +13,7 @@ _COUNTS = ("microbes", "diseases", "pairs", "increased", "decreased", "conflicts
 
 def protocol_table(pair: ProtocolPair) -> Table:
     columns: dict[str, list[Cell]] = {
-        "Method": [row.method for row, _ in pair.rows],
+        "Method": [(seen if seen.shipped else hidden).name for seen, hidden in pair.rows],
         "Head": [row.head for row, _ in pair.rows],
     }
     for metric in pair.strict.metrics:
@@ -36,7 +36,7 @@ def protocol_table(pair: ProtocolPair) -> Table:
 def rank_table(span: AcrossDatabases) -> Table:
     scores = [best_in_bold(own.tolist()) for own in span.scores]
     rows = [
-        (row.method, row.head, Number(rank, ".2f"), *own)
+        (row.name, row.head, Number(rank, ".2f"), *own)
         for row, rank, *own in zip(span.rows, span.ranks.mean, *scores, strict=True)
     ]
     return Table(

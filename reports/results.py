@@ -16,11 +16,12 @@ class Results:
     """The outcome of one or more runs."""
 
     scores: pd.DataFrame
-    """CELL, metric, value. Finished cells only; an undefined metric is NaN."""
+    """CELL, metric, value, shipped. Finished cells only; an undefined metric is NaN."""
 
     cells: pd.DataFrame
     """CELL, status (ok, failed or declined), reason, train_pairs, test_pairs, fit_seconds,
-    head_seconds, settings, head_settings (both JSON).
+    head_seconds, settings, head_settings (both JSON), version, precision_used, and shipped: whether
+    the scores came with the package. Such a row has no curves and no breakdown.
     A fit that several folds share is divided among them."""
 
     curves: pd.DataFrame

@@ -27,6 +27,7 @@ _LEADERS = [
     (ORANGE, (0, (2, 1)), "P"),
     (SKY, (0, (7, 1, 1, 1)), "*"),
 ]
+_PARTLY = "Shipped rows are left out, since their predictions are not shipped."
 _FASTEST = 1e-3  # seconds; a log axis has no zero
 
 
@@ -38,15 +39,20 @@ def score_figures(comparison: Comparison) -> list[Figure]:
     shared = heads if len(comparison.leaders) < len(comparison.ranked) else ()
     figures = []
 
-    def add(kind: str, title: str, draw: Any, height: float, note: str) -> None:
+    own = comparison.computed
+    partly = (_PARTLY,) if len(own.rows) < len(comparison.rows) else ()
+
+    def add(
+        kind: str, title: str, draw: Any, height: float, note: str, of: Comparison = comparison
+    ) -> None:
         figures.append(
             Figure(
                 name=f"{comparison.name}-{kind}",
                 title=title,
-                draw=partial(draw, comparison),
+                draw=partial(draw, of),
                 height=height,
                 subtitle=comparison.title,
-                notes=(note, *shared),
+                notes=(note, *shared, *(partly if of is own else ())),
                 labels=comparison.labels,
             )
         )
@@ -57,13 +63,13 @@ def score_figures(comparison: Comparison) -> list[Figure]:
     if not comparison.curves.empty:
         kind = "Micro-averaged" if comparison.setting.task == "signed" else "Link"
         title = f"{kind} ROC and precision–recall curves"
-        add("curves", title, _curves, 3.6, f"Mean curves over {comparison.extent}.")
+        add("curves", title, _curves, 3.6, f"Mean curves over {comparison.extent}.", own)
     note = "The orange line joins the rows, named in bold, that no faster row beats."
     add("time", "Score against fitting time", _time, max(tall, 2.6), note)
-    if parts := {by: part for by in (DEGREE, DISEASE) if (part := breakdown(comparison, by))}:
+    if parts := {by: part for by in (DEGREE, DISEASE) if (part := breakdown(own, by))}:
         title, draw = "Scores by microbe degree and by disease", partial(_breakdown, parts)
         note = "Folds are pooled. A disease's point is noisy where it has few test pairs."
-        add("breakdown", title, draw, 2.2 * len(parts) + 0.5, note)
+        add("breakdown", title, draw, 2.2 * len(parts) + 0.5, note, own)
     return figures
 
 
@@ -90,9 +96,13 @@ def stripe(axes: Axes, count: int) -> None:
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
 
 
+def _colour(row: Row) -> str:
+    return GREY if row.shipped else INK if row.method in _BASELINES else BLUE
+
+
 def _scores(comparison: Comparison, canvas: Canvas) -> None:
     rows = comparison.leaders
-    colours = [INK if row.method in _BASELINES else BLUE for row in rows]
+    colours = list(map(_colour, rows))
     degree = comparison.find("degree", rows[0].head)
     panels = canvas.subplots(1, len(comparison.metrics))
     for axes, metric in zip(panels, comparison.metrics, strict=True):
@@ -198,8 +208,7 @@ def _time(comparison: Comparison, canvas: Canvas) -> None:
     front = seconds <= np.minimum.accumulate(seconds)
     axes = canvas.subplots()
     axes.plot(seconds[front], scores[front], color=ORANGE, drawstyle="steps-pre")
-    colours = [INK if row.method in _BASELINES else BLUE for row in rows]
-    axes.scatter(seconds, scores, s=18, c=colours, zorder=3)
+    axes.scatter(seconds, scores, s=18, c=list(map(_colour, rows)), zorder=3)
     axes.set_ylabel(vocabulary.METRICS[comparison.headline])
     _log_x(axes, seconds, "Seconds for a fold, method and head together")
     # Names stand in a column in the order of their scores, so no two overlap.

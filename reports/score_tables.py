@@ -37,10 +37,10 @@ def difference_table(comparison: Comparison) -> Table | None:
     """The size of each difference behind the comparison table's p-values."""
     rows = comparison.ranked
     columns: Columns = {}
-    for name, found in [
-        ("best", comparison.against_best()),
-        ("degree", comparison.against("degree")),
-    ]:
+    references = {"best": comparison.against_best(), "degree": comparison.against("degree")}
+    if own := comparison.newcomer:
+        references[own.method] = comparison.against(own.method)
+    for name, found in references.items():
         if found:
             columns |= _difference_columns(rows, found, name)
     if not columns:
@@ -119,7 +119,7 @@ def row_table(
         name=f"{comparison.name}-{suffix}",
         title=f"{title}: {comparison.title}",
         columns=("Method", "Head", *columns),
-        rows=tuple((row.method, row.head, *rest) for row, *rest in cells),
+        rows=tuple((row.name, row.head, *rest) for row, *rest in cells),
         notes=tuple(notes),
         labels=comparison.labels,
     )

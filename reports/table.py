@@ -77,6 +77,18 @@ class Link(str):
         return link
 
 
+class Marked(str):
+    """A name with a dagger, which `reason` explains. In CSV it is the bare name, with that note."""
+
+    name: str
+    reason: str
+
+    def __new__(cls, name: str, reason: str) -> "Marked":
+        marked = super().__new__(cls, f"{name}†")
+        marked.name, marked.reason = name, reason
+        return marked
+
+
 Cell = str | Number | Interval | Gap
 
 
@@ -249,7 +261,7 @@ def _latex_heading(heading: str, side: str) -> str:
 
 
 def _reasons(row: tuple[Cell, ...]) -> list[str]:
-    return list(dict.fromkeys(cell.reason for cell in row if isinstance(cell, Gap)))
+    return list(dict.fromkeys(cell.reason for cell in row if isinstance(cell, Gap | Marked)))
 
 
 def _split(heading: str, cells: list[Cell]) -> dict[str, list[object]]:
@@ -260,6 +272,7 @@ def _split(heading: str, cells: list[Cell]) -> dict[str, list[object]]:
             for end in ("low", "high")
         }
     cells = [cell.url if isinstance(cell, Link) else cell for cell in cells]
+    cells = [cell.name if isinstance(cell, Marked) else cell for cell in cells]
     columns = {heading: [c if isinstance(c, str) else getattr(c, "value", None) for c in cells]}
     spreads = [getattr(cell, "sd", None) for cell in cells]
     if any(sd is not None for sd in spreads):

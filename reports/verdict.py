@@ -58,9 +58,22 @@ def _findings(comparison: Comparison) -> list[str]:
             sentences.append(f"There is no result for {baseline} to compare it with.")
     if comparison.setting.task == "signed":
         sentences += [_signs(comparison), *_better_signs(comparison)]
+    sentences += _newcomer(comparison)
     if stopped:
         sentences.append(f"Not ranked: {stopped}.")
     return sentences
+
+
+def _newcomer(comparison: Comparison) -> list[str]:
+    if not (own := comparison.newcomer):
+        return []
+    tests = [difference.estimate for difference in comparison.against(own.method).values()]
+    above = sum(test.p < ALPHA and test.mean < 0 for test in tests)
+    below = sum(test.p < ALPHA and test.mean > 0 for test in tests)
+    return [
+        f"{own.label} ranks {comparison.ranked.index(own) + 1} of {len(comparison.ranked)}, with "
+        f"{_with_interval(comparison.score(own))}: distinguishably above {above} and below {below}."
+    ]
 
 
 def _with_interval(score: Estimate) -> str:

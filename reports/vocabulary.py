@@ -29,6 +29,9 @@ SPLITS = {
     "year": "later years",
 }
 VISIBLE = "test labels visible"
+SHIPPED = (
+    "† Shipped with signbench: made from the same data, folds and settings, but on another machine."
+)
 SMOKE = "smoke run"
 SIMULATED = "simulated data"
 

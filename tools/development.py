@@ -6,23 +6,25 @@
 import hashlib
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from signbench.benchmark import heads
 from signbench.benchmark.draws import Draws
-from signbench.benchmark.features import Rows, tabulate
-from signbench.benchmark.metrics import Prediction, Ranking, measure
+from signbench.benchmark.evaluation import Bench
+from signbench.benchmark.metrics import Ranking
+from signbench.benchmark.options import Options
 from signbench.benchmark.protocols import Design, Trial
 from signbench.benchmark.splits import INCREASED, Fold, Splitter
 from signbench.datasets.catalog import load
 from signbench.datasets.database import Database
 from signbench.datasets.filters import restrict
 from signbench.datasets.records import Array, Records
-from signbench.methods import Graph, Method
-from signbench.methods.baselines import Degree, RawSimilarity
+from signbench.methods.registry import select
 from signbench.methods.taxosign import TaxoSign
+
+from .validation import scores
 
 SEED = 1
 """The features and priors were chosen on the folds of seed 0."""
@@ -56,75 +58,59 @@ def held_out(negatives: str = "balanced", seed: int = 0) -> Design:
     return Design.of(peryton, "study", negatives, seed, [[Fold(records[~held], test)]])
 
 
-def _graph(database: Database, records: Records) -> Graph:
-    return Graph(database.microbes, database.diseases, records, database.side)
+def through_head(bench: Bench, design: Design, method: str, **options: str) -> pd.DataFrame:
+    """The sign and the micro AUROC of each fold."""
+    evaluation = bench.evaluate([design], select([method]), Options.of(**options))
+    folds = scores(evaluation).pivot(index=["repeat", "fold"], columns="metric", values="value")
+    return pd.DataFrame({name: folds[f"auroc_{name}"].to_numpy() for name in ("sign", "micro")})
 
 
-def through_head(method: Method, head: str, database: Database, trial: Trial) -> dict[str, float]:
-    """The strict protocol for a comparable method, in this process."""
-    parts = []
-    for view in [*trial.crossed, trial.whole]:
-        fitted = method.fit(_graph(database, view.records), view.seed)
-        table = tabulate(fitted, database.shape, view.pairs, scores=False)
-        parts.append((table, view.examples[0].for_task("signed")))
-    table, test = parts.pop()
-    labels = np.concatenate([examples.label for _, examples in parts])
-    settings = heads.PRESETS[head]["standard"]
-    values = heads.predict(
-        head, settings, Rows(parts), labels, Rows([(table, test)]), 3, trial.seed
-    )
-    degree = trial.degrees(database.shape[0])[test.microbe]
-    scores = measure(Prediction(test.microbe, test.disease, test.label, degree, values))
-    return {"sign": scores["auroc_sign"], "micro": scores["auroc_micro"]}
+def without_head(design: Design) -> pd.DataFrame:
+    def sign(trial: Trial) -> float:
+        test = trial.fold.test.for_task("signed")
+        edges = test[test.linked]
+        fitted = TaxoSign().fit(replace(design.graph, records=trial.fold.train), trial.seed)
+        return Ranking(edges.label == INCREASED, fitted.direction(edges)).auroc()[0]
+
+    return pd.DataFrame({"sign": map(sign, design.trials)})
 
 
-def without_head(database: Database, trial: Trial) -> dict[str, float]:
-    test = trial.fold.test.for_task("signed")
-    edges = test[test.linked]
-    direction = TaxoSign().fit(_graph(database, trial.fold.train), trial.seed).direction(edges)
-    return {"sign": Ranking(edges.label == INCREASED, direction).auroc()[0]}
-
-
-def ablation(database: Database, cv: str) -> pd.DataFrame:
+def ablation(bench: Bench, database: Database, cv: str) -> pd.DataFrame:
     """Mean AUROCs, and the standard error over folds of each row's difference from taxosign."""
-    trials = Design.drawn(database, cv, "balanced", SEED, *SPLITS[cv]).trials
-    rows: dict[str, tuple[Method, str]] = {
-        "taxosign": (TaxoSign(), "xgboost"),
-        "degree": (Degree(), "xgboost"),
-        **{f"{off}=false": (TaxoSign(**{off: False}), "xgboost") for off in SWITCHES.split()},
-        "taxosign, logistic": (TaxoSign(), "logistic"),
-        "degree, logistic": (Degree(), "logistic"),
+    design = Design.drawn(database, cv, "balanced", SEED, *SPLITS[cv])
+    run = partial(through_head, bench, design)
+    rows = {
+        **{name: run(name) for name in ("taxosign", "degree")},
+        **{
+            f"{off}=false": run("taxosign", set=f"taxosign.{off}=false") for off in SWITCHES.split()
+        },
+        **{f"{name}, logistic": run(name, heads="logistic") for name in ("taxosign", "degree")},
+        "direction, no head": without_head(design),
     }
-    scores = {
-        name: pd.DataFrame([through_head(*row, database, trial) for trial in trials])
-        for name, row in rows.items()
-    }
-    scores["direction, no head"] = pd.DataFrame([without_head(database, t) for t in trials])
     summary = {
-        name: pd.concat([folds.mean(), (folds - scores["taxosign"]).sem().add_suffix(" se")])
-        for name, folds in scores.items()
+        name: pd.concat([folds.mean(), (folds - rows["taxosign"]).sem().add_suffix(" se")])
+        for name, folds in rows.items()
     }
     return pd.DataFrame.from_dict(summary, orient="index")
 
 
-def final() -> pd.DataFrame:
+def final(bench: Bench) -> pd.DataFrame:
     """The scores on the held-out fifth. No setting may be chosen by them."""
     design = held_out()
-    database, (trial,) = design.database, design.trials
-    methods = {
-        "taxosign": TaxoSign(),
-        "side=false": TaxoSign(side=False),
-        "degree": Degree(),
-        "similarity": RawSimilarity(),
+    rows = {
+        name: through_head(bench, design, name) for name in ("taxosign", "degree", "similarity")
     }
-    scores = {name: through_head(m, "xgboost", database, trial) for name, m in methods.items()}
-    return pd.DataFrame(scores | {"direction, no head": without_head(database, trial)}).T
+    rows["side=false"] = through_head(bench, design, "taxosign", set="taxosign.side=false")
+    return pd.concat(rows | {"direction, no head": without_head(design)}).droplevel(1)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["fifth"]:
-        print(final().round(3))
-        sys.exit()
-    data = development()
-    for split in SPLITS:
-        print(f"--cv {split}\n{ablation(data, split).round(3).to_string()}\n", flush=True)
+    with Bench.open(Options.of(out=None), quiet=True) as bench:
+        if sys.argv[1:] == ["fifth"]:
+            print(final(bench).round(3))
+            sys.exit()
+        data = development()
+        for split in SPLITS:
+            print(
+                f"--cv {split}\n{ablation(bench, data, split).round(3).to_string()}\n", flush=True
+            )

@@ -45,10 +45,15 @@ def signed_graph(name: str, split: int, part: str) -> Design:
     return Design.of(database, "3", "balanced", 0, [[fold]])
 
 
-def means(evaluation: Evaluation, metric: str) -> pd.Series:
-    """Each method's mean over folds. A failed cell stops the measurement."""
+def scores(evaluation: Evaluation) -> pd.DataFrame:
+    """The tidy scores. A failed cell stops the measurement."""
     for cell in evaluation.log["cells"]:
         if cell["status"] != "ok":
             raise SystemExit(f"{cell['method']}: {cell['reason']}\n{cell['trace']}")
-    scores = collect([evaluation]).scores
-    return scores[scores["metric"] == metric].groupby("method")["value"].mean()
+    return collect([evaluation]).scores
+
+
+def means(evaluation: Evaluation, metric: str) -> pd.Series:
+    """Each method's mean over folds."""
+    found = scores(evaluation)
+    return found[found["metric"] == metric].groupby("method")["value"].mean()

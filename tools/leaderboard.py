@@ -1,0 +1,74 @@
+"""Brings the shipped scores up to date: `python -m tools.leaderboard [METHOD...] [--tables ...]`.
+
+It runs each row that is missing or whose fingerprints no longer match, and saves it as it ends.
+"""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from signbench.benchmark import inputs, shipped
+from signbench.benchmark.collection import latest_cells
+from signbench.benchmark.evaluation import Bench, Evaluation
+from signbench.benchmark.options import Options
+from signbench.benchmark.store import write_atomically
+from signbench.datasets.catalog import ALL
+from signbench.methods.registry import Card, select
+from signbench.reports.results import CELL
+
+from .validation import scores
+
+CORE = "main baselines taxosign"
+TABLES: dict[str, dict[str, str]] = {
+    **{f"{db}-cv3": {"db": db, "methods": "all"} for db in ALL},
+    **{f"{db}-cv{cv}": {"db": db, "cv": cv, "methods": CORE} for db in ALL for cv in "12"},
+    **{f"peryton-{cv}": {"db": "peryton", "cv": cv, "methods": CORE} for cv in ("study", "year")},
+    "peryton-matched": {"db": "peryton", "negatives": "matched", "methods": CORE},
+    # Majority curation, so that only the protocol differs from peryton-cv3.
+    "peryton-published": {
+        "db": "peryton",
+        "protocol": "published",
+        "curation": "majority",
+        "methods": CORE,
+    },
+}
+
+
+def stale(bench: Bench, options: Options, cards: Sequence[Card]) -> list[Card]:
+    designs, _ = inputs.designs(options)
+    current = {cell["method"] for cell in bench.shipped(designs, cards, options)}
+    return [card for card in cards if card.name not in current]
+
+
+def save(name: str, evaluation: Evaluation) -> None:
+    path = shipped.FOLDER / f"{name}.csv"
+    wide = scores(evaluation).pivot(index=CELL, columns="metric", values="value").reset_index()
+    cells = pd.DataFrame(latest_cells([evaluation])).merge(wide, on=CELL)[shipped.COLUMNS]
+    cells = cells.round(6).round({"fit_seconds": 2, "head_seconds": 2})
+    if path.exists():
+        old = shipped.read(path)
+        cells = pd.concat([old[~old["method"].isin(cells["method"])], cells])
+    text = cells.sort_values(["method", "fold"]).to_csv(index=False, lineterminator="\n")
+    write_atomically(path, text.encode())
+
+
+def update(methods: Sequence[str], tables: Sequence[str], **running: Any) -> None:
+    wanted = {card.name for card in select(methods)}
+    with Bench.open(Options.of(**running)) as bench:
+        for name in tables:
+            options = Options.of(**TABLES[name], **running)
+            designs, _ = inputs.designs(options)
+            cards = [card for card in select(options.methods) if card.name in wanted]
+            for card in stale(bench, options, cards):
+                save(name, bench.evaluate(designs, [card], options))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
+    parser.add_argument("methods", nargs="*", default=["all"])
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    for flag in ("--jobs", "--scheduler", "--out"):
+        parser.add_argument(flag)
+    update(**vars(parser.parse_args()))
