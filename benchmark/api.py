@@ -1,6 +1,7 @@
 """The Python API. The command line is a thin layer over it."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -82,11 +83,11 @@ def methods() -> pd.DataFrame:
 def download(db: Sequence[str] = ()) -> list[Path]:
     """Put these databases, or all, and the side information into the cache for offline use."""
     wanted = {name.lower() for name in expand(db, catalog.ALL)} or set(catalog.CATALOG)
-    for name in wanted - set(catalog.CATALOG):
+    for name in filterfalse(catalog.has, wanted):
         raise SignbenchError(
             f"There is no database named {name!r}.{suggest(name, catalog.CATALOG)}"
         )
-    wanted |= {"side"} if wanted - {"demo", "demo-large"} else set()
+    wanted |= set() if all(map(catalog.is_simulated, wanted)) else {"side"}
     return [
         downloads.retrieve(remote, keep=True)
         for name, remote in downloads.manifest().items()

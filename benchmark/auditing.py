@@ -17,8 +17,6 @@ from . import controls, inputs, leakage
 from .collection import collect
 from .evaluation import Bench
 from .options import Options, expand, read_toml
-from .outputs import publish
-from .store import Store
 from .tasks import Failure, Recipe
 
 FOLDS = 5
@@ -57,8 +55,7 @@ def audit(config: str | Path | None = None, *, quiet: bool = False, **options: A
         conditions = _conditions(bench, database, cards, chosen) if cards else {}
     table = pd.DataFrame([vars(f) | {"verdict": f.verdict} for f in findings])
     document = pages.document(conditions, audited, [str(f) for f in findings], table)
-    if isinstance(store := bench.runner.store, Store):
-        publish(store, {f"audit/{name}": content for name, content in document.files().items()})
+    bench.publish("audit", document.files)
     scores = [results.scores.assign(condition=name) for name, results in conditions.items()]
     failed = any((results.cells["status"] == "failed").any() for results in conditions.values())
     return Audit(document, pd.concat(scores or [pd.DataFrame()], ignore_index=True), table, failed)

@@ -140,12 +140,17 @@ def _relay(run: str, code: str, threads: int, work: bytes) -> Done | Failure:
     except IndexError:
         workers = Workers(1, threads)
     workers.submit(None, *pickle.loads(work))
-    while run in _IDLE:
-        for _, outcome in workers.finished():
-            idle.append(workers)
-            return outcome
-    workers.close()
-    return Failure("failed", "the run was stopped")
+    # Dask cannot stop a thread. It only marks the task, as it does when the client is gone.
+    dask_worker = distributed.get_worker()
+    task = dask_worker.state.tasks[dask_worker.get_current_task()]
+    ended: list[tuple[Any, Done | Failure]] = []
+    while not ended and task.state != "cancelled":
+        ended = workers.finished()
+    if ended and run in _IDLE:
+        idle.append(workers)
+    else:
+        workers.close()
+    return ended[0][1] if ended else Failure("failed", "the run was stopped")
 
 
 def _release(run: str) -> None:

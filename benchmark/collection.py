@@ -1,7 +1,6 @@
 """From stored predictions to the tables of numbers that reports are made from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from ..datasets.errors import SignbenchError
 from ..reports.results import CELL, ROW, SETTING, Results
 from .evaluation import Evaluation
-from .metrics import Prediction, Ranking, measure
+from .metrics import Prediction, Ranking, measure, pool, rankable
 from .store import Store
 
 _GRID = np.linspace(0, 1, 201)
@@ -109,32 +108,29 @@ def collect(runs: Sequence[Evaluation]) -> Results:
 
 def _doubts(runs: Sequence[Evaluation]) -> Iterator[str]:
     """Where merged runs disagree on how a row, or a head that several rows share, was made."""
-    cells = [cell for run in runs for cell in run.log["cells"] if cell["key"]]
-    table = pd.DataFrame(cells, columns=[*CELL, "key", "head_settings"])
-    redone = table[table.groupby(CELL)["key"].transform("nunique") > 1]
+    cells = [cell for run in runs for cell in run.log["cells"] if cell["status"] == "ok"]
+    table = pd.DataFrame(cells, columns=[*CELL, "key", "settings", "head_settings"])
+    ran, lent = table[table["key"] != ""], table[table["key"] == ""]
+    both = ran.merge(lent, on=CELL).query("settings_x != settings_y")
+    if len(both):
+        names = ", ".join(both["method"].unique())
+        yield f"Shown as run here, with other settings than on the leaderboard: {names}."
+    redone = ran[ran.groupby(CELL)["key"].transform("nunique") > 1]
     if len(redone):
         names = ", ".join(redone["method"].unique())
         yield (
             f"Run more than once with other settings or code: {names}. "
             "Only the latest is shown; report on one folder at a time to see each."
         )
-    shown = table.drop_duplicates(CELL, keep="last")
+    shown = pd.concat([lent, ran]).drop_duplicates(CELL, keep="last")
     mixed = shown[shown.groupby([*SETTING, "head"])["head_settings"].transform("nunique") > 1]
     if len(mixed):
         heads = ", ".join(mixed["head"].unique())
         yield f"Rows of one table had different settings for {heads}; cells.csv lists them."
 
 
-def pool(folds: Sequence[Prediction]) -> Prediction:
-    return Prediction(
-        *(np.concatenate([getattr(p, f.name) for p in folds]) for f in fields(Prediction))
-    )
-
-
 def _curves(folds: Sequence[Prediction]) -> Iterator[tuple[str, float, float]]:
-    rankings = [Ranking(*prediction.flattened()) for prediction in folds]
-    rankings = [ranking for ranking in rankings if not np.isnan(ranking.auroc()).any()]
-    if not rankings:
+    if not (rankings := rankable(folds)):
         return
     roc = np.mean([np.interp(_GRID, *ranking.roc()) for ranking in rankings], axis=0)
     # Precision is a step function of recall; a straight line between its points would flatter it.

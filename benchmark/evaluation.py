@@ -3,7 +3,7 @@
 import os
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,9 +17,11 @@ from ..datasets.errors import SignbenchError
 from ..datasets.records import Array
 from ..datasets.summary import counts
 from ..methods.registry import Card, select
-from . import hardware, shipped
-from .metrics import Prediction, Ranking, mean
+from . import shipped
+from .hardware import Hardware, choose
+from .metrics import Prediction, mean
 from .options import Options
+from .outputs import publish
 from .plan import Cell, Entry, Planner, describe_job, modules_of
 from .progress import Progress
 from .protocols import Design, View
@@ -63,28 +65,18 @@ class Bench:
         found = (outcomes[job.key] for job in jobs)
         return [dict(outcome.facts) if isinstance(outcome, Piece) else outcome for outcome in found]
 
-    def planner(
-        self, design: Design, protocol: str, options: Options, cards: Sequence[Card]
-    ) -> Planner:
-        """A planner for these methods, on the hardware that the workers have."""
-        chosen = hardware.Hardware()
-        if any("torch" in modules_of(card) for card in cards):
-            chosen = hardware.choose(options, self.runner)
-        return Planner(design, protocol, task_for(design, options), options, chosen)
+    def publish(self, folder: str, files: Callable[[], Mapping[str, bytes]]) -> None:
+        """Make these files and put them in the results folder, if there is one."""
+        if isinstance(store := self.runner.store, Store):
+            publish(store, {f"{folder}/{name}": content for name, content in files().items()})
 
-    def entries(
-        self,
-        designs: Sequence[Design],
-        cards: Sequence[Card],
-        options: Options,
-        conditions: tuple[str, ...] = (),
-    ) -> list[Entry]:
-        planners = (self.planner(d, p, options, cards) for d in designs for p in options.protocols)
-        return [
-            Entry(planner, planner.recipe(card, *conditions), planner.design.trials)
-            for planner in planners
-            for card in cards
-        ]
+    def hardware(self, options: Options, cards: Sequence[Card]) -> Hardware:
+        needed = any("torch" in modules_of(card) for card in cards)
+        return choose(options, self.runner) if needed else Hardware()
+
+    def planner(self, design: Design, protocol: str, options: Options, card: Card) -> Planner:
+        hardware = self.hardware(options, [card])
+        return Planner(design, protocol, task_for(design, options), options, hardware)
 
     def cells(self, entries: Sequence[Entry], side: bool = False) -> list[list[Cell]]:
         methods, shared = self.describe([entry.recipe for entry in entries]), None
@@ -100,9 +92,8 @@ class Bench:
         self, designs: Sequence[Design], cards: Sequence[Card], options: Options
     ) -> list[dict[str, Any]]:
         """The shipped cells of these methods that are what this run would have computed."""
-        splits = set(shipped.table()["split"])
-        designs = [design for design in designs if design.key[:8] in splits]
-        planned = self.cells(self.entries(designs, cards, options))
+        entries = _entries(designs, cards, options, Hardware())
+        planned = self.cells([entry for entry in entries if shipped.has(entry.planner.setting)])
         return shipped.matching(cell.facts for own in planned for cell in own)
 
     def evaluate(
@@ -119,8 +110,8 @@ class Bench:
         `rivals` are not run, but join with their shipped scores where those match.
         """
         started = datetime.now(UTC).isoformat(timespec="milliseconds")
-        entries = self.entries(designs, cards, options, conditions)
-        device = entries[0].planner.hardware.device if entries else "cpu"
+        hardware = self.hardware(options, cards)
+        entries = _entries(designs, cards, options, hardware, conditions)
         if options.tune:
             entries = tuned(self, entries, options.tune)
         cells = [cell for own in self.cells(entries, options.side == "shared") for cell in own]
@@ -136,13 +127,14 @@ class Bench:
             "command": options.command(),
             "started": started,
             "versions": _versions(),
-            "hardware": f"{machine}, on {device}",
+            "hardware": f"{machine}, on {hardware.device}",
             "methods": [
                 {
                     "method": card.name,
                     "title": card.title,
                     "citation": card.citation,
                     "groups": " ".join(card.groups),
+                    "on_leaderboard": card.name in shipped.methods(),
                 }
                 for card in [*cards, *(rival for rival in rivals if rival.name in joined)]
             ],
@@ -155,7 +147,7 @@ class Bench:
 
     def microbe_table(self, design: Design, card: Card, options: Options, view: View) -> Array:
         """The microbes' rows of a method's embedding."""
-        planner = self.planner(design, options.protocol, options, [card])
+        planner = self.planner(design, options.protocol, options, card)
         recipe = planner.recipe(card)
         job = planner.fit(recipe, sound(card, self.describe([recipe])[0]), view)
         arrays = sound(card, self.runner.run([job], self.progress)[job.key]).arrays
@@ -187,6 +179,25 @@ class Bench:
         return self.runner.run((j for jobs in rows.values() for j in jobs), self.progress, announce)
 
 
+def _entries(
+    designs: Sequence[Design],
+    cards: Sequence[Card],
+    options: Options,
+    hardware: Hardware,
+    conditions: tuple[str, ...] = (),
+) -> list[Entry]:
+    planners = [
+        Planner(design, protocol, task_for(design, options), options, hardware)
+        for design in designs
+        for protocol in options.protocols
+    ]
+    return [
+        Entry(planner, planner.recipe(card, *conditions), planner.design.trials)
+        for planner in planners
+        for card in cards
+    ]
+
+
 def _workers(options: Options, quiet: bool) -> "Workers | Cluster":
     if options.scheduler:
         from .cluster import Cluster
@@ -212,7 +223,7 @@ def task_for(design: Design, options: Options) -> str:
 
 
 def _headline(pieces: Sequence[Piece]) -> float:
-    return mean(np.hstack([Ranking(*Prediction(**p.arrays).flattened()).auroc() for p in pieces]))
+    return mean(np.array([Prediction(**piece.arrays).headline() for piece in pieces]))
 
 
 def _status(cell: Cell, outcomes: Mapping[str, Piece | Failure]) -> dict[str, str]:

@@ -47,13 +47,13 @@ class Experiment:
         return Options.merged(written, {**given, "protocol": protocol})
 
 
-def shipped() -> dict[str, Path]:
+def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(FOLDER.glob("*.toml"))}
 
 
 def find(words: Iterable[str]) -> list[Experiment]:
     """By name, by paper (`msignvgae`, `saelgmda`), `all`, or the path of a TOML file."""
-    known, paths = shipped(), []
+    known, paths = built_in(), []
     for word in expand(filter(None, ",".join(words).split(",")), known):
         if word.lower().endswith(".toml"):
             paths.append(Path(word))

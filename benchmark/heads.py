@@ -123,7 +123,8 @@ def _xgboost(
 
     goal = {"objective": "multi:softprob", "num_class": classes}
     settings = goal if classes > 2 else {"objective": "binary:logistic"}
-    size = min(columns or train.width, train.width)
+    fewest = math.ceil(train.width / math.ceil(max(rounds, 1) / TURN))  # so that all get a turn
+    size = min(max(columns or train.width, fewest), train.width)
     dealt = np.random.RandomState(seed).permutation(train.width)
     blocks = np.sort(np.resize(dealt, (math.ceil(train.width / size), size)))
     turn = rounds if len(blocks) == 1 else TURN

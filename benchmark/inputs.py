@@ -11,6 +11,7 @@ from ..datasets.errors import SignbenchError
 from ..datasets.names import fold, suggest
 from ..datasets.records import Similarity
 from ..methods import registry
+from ..reports.vocabulary import YARDSTICKS
 from . import leakage, shipped
 from .options import HEADS, Frame, Options, expand
 from .protocols import Design
@@ -18,7 +19,6 @@ from .split_files import design_from
 from .splits import Unsplittable
 from .transfer import transfer
 
-YARDSTICKS = ("random", "degree")
 FEWEST_EDGES = 12
 
 

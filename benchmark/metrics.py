@@ -1,5 +1,6 @@
 """Scores of predictions. Tied predictions count as if in every order; an undefined score is NaN."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ class Prediction(Frozen):
     """Each pair's microbe's number of training edges."""
     values: Array
     """Three class probabilities; two for the unsigned task; or one column of raw scores."""
+
+    def __getitem__(self, rows: Array) -> "Prediction":
+        return Prediction(*(column[rows] for column in vars(self).values()))
 
     @property
     def signed(self) -> bool:
@@ -42,6 +46,10 @@ class Prediction(Frozen):
         if not self.signed:
             return self.link()
         return (self.label[:, None] == np.arange(3)).ravel(), self.values.ravel()
+
+    def headline(self) -> float:
+        """The micro AUROC, or in the unsigned task the link's."""
+        return mean(Ranking(*self.flattened()).auroc())
 
     def decisions(self) -> Array:
         """The likeliest class. A raw score is cut at the middle of its range, as in SAELGMDA."""
@@ -96,6 +104,16 @@ class Ranking:
     def precision_recall(self) -> tuple[Array, Array]:
         """Recall and precision of a single group, from (0, 1)."""
         return np.append(0, self.found / self.found[-1]), np.append(1, self.found / self.seen)
+
+
+def pool(folds: Sequence[Prediction]) -> Prediction:
+    return Prediction(*map(np.concatenate, zip(*(vars(p).values() for p in folds), strict=True)))
+
+
+def rankable(folds: Sequence[Prediction]) -> list[Ranking]:
+    """What the headline metric ranks, in the folds where it is defined."""
+    rankings = (Ranking(*fold.flattened()) for fold in folds)
+    return [ranking for ranking in rankings if not np.isnan(ranking.auroc()).any()]
 
 
 def mean(values: Array) -> float:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .collection import pool
-from .metrics import Prediction, Ranking, mean, measure
+from .metrics import Prediction, mean, measure, pool, rankable
 
 Folds = Sequence[Prediction]
 
@@ -18,14 +17,9 @@ class Variant:
     note: str = ""
 
 
-def _rankable(folds: Folds) -> list[Ranking]:
-    rankings = (Ranking(*fold.flattened()) for fold in folds)
-    return [ranking for ranking in rankings if not np.isnan(ranking.auroc()).any()]
-
-
 def grid_auroc(folds: Folds) -> float:
     grid = np.linspace(0, 1, 100)
-    if not (rankings := _rankable(folds)):
+    if not (rankings := rankable(folds)):
         return np.nan
     heights = np.mean([np.interp(grid, *ranking.roc()) for ranking in rankings], axis=0)
     heights[0], heights[-1] = 0, 1
@@ -33,7 +27,7 @@ def grid_auroc(folds: Folds) -> float:
 
 
 def trapezoid_aupr(folds: Folds) -> float:
-    curves = (ranking.precision_recall() for ranking in _rankable(folds))
+    curves = (ranking.precision_recall() for ranking in rankable(folds))
     return mean(np.array([np.trapezoid(precision, recall) for recall, precision in curves]))
 
 

@@ -19,14 +19,11 @@ from ..reports.escaping import file_name
 from ..reports.table import csv
 from ..reports.vocabulary import SIMULATED, SMOKE
 from . import context, inputs, shortlist
-from .collection import pool
 from .evaluation import Bench
-from .metrics import Ranking, mean
+from .metrics import Ranking, mean, pool
 from .options import HEADS, Options, expand, read_toml
-from .outputs import publish
 from .scoring import Oracle
 from .splits import DECREASED, INCREASED, MOST_PAIRS, UNITS
-from .store import Store
 
 
 @dataclass(frozen=True)
@@ -86,6 +83,10 @@ class Candidates:
     folder: str
     """Where its files go within the results folder."""
 
+    def files(self) -> dict[str, bytes]:
+        page = pages.document(self.about, self.table, self.record)
+        return page.files() | {"candidates.csv": csv(self.table)}
+
 
 def predict(config: str | Path | None = None, *, quiet: bool = False, **options: Any) -> Candidates:
     """Rank new pairs for a `disease`, a `microbe` or the whole database. See `Query`."""
@@ -98,11 +99,7 @@ def predict(config: str | Path | None = None, *, quiet: bool = False, **options:
     inputs.check_settings(chosen, cards)
     with Bench.open(chosen, quiet) as bench:
         found = candidates(bench, inputs.load(names[0], chosen), cards[0], chosen, query)
-    if isinstance(store := bench.runner.store, Store):
-        files = pages.document(found.about, found.table, found.record).files() | {
-            "candidates.csv": csv(found.table)
-        }
-        publish(store, {f"{found.folder}/{name}": content for name, content in files.items()})
+    bench.publish(found.folder, found.files)
     return found
 
 

@@ -21,19 +21,17 @@ from ..reports.files import provenance
 from ..reports.overview_tables import database_table
 from ..reports.results import Results
 from ..reports.table import csv
+from ..reports.vocabulary import PROTOCOLS
 from . import inputs
 from .collection import collect, latest_cells
 from .evaluation import Bench, Evaluation
 from .experiment import Experiment, find
 from .options import Options, expand
-from .outputs import publish
 from .paper_metrics import VARIANTS
 from .prediction import Query, candidates
 from .protocols import View
+from .splits import UNITS
 from .store import Store
-
-PROTOCOLS = ("published", "strict")
-_CV = {"3": "pairs", "1": "diseases", "2": "microbes"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,12 @@ class Reproduced:
     """db, cv, method, head, metric, paper, source, published, strict. Empty without a table."""
     failed: bool
 
+    def files(self) -> dict[str, bytes]:
+        beside = (
+            {"side-by-side.csv": csv(papers.labelled(self.figures))} if len(self.figures) else {}
+        )
+        return self.document.files() | beside
+
 
 def reproduce(*names: str, quiet: bool = False, **options: Any) -> list[Reproduced]:
     """Run experiments by name or path. `options` replace those in their files."""
@@ -52,13 +56,8 @@ def reproduce(*names: str, quiet: bool = False, **options: Any) -> list[Reproduc
         for experiment in experiments:
             allowed = experiment.under("published", options).seconds_allowed
             bench.runner.time_limit = max(allowed, shared.seconds_allowed)
-            work = _Work(experiment, options, bench)
-            done.append(work.finish())
-            if isinstance(store := bench.runner.store, Store):
-                files = done[-1].document.files()
-                if len(figures := done[-1].figures):
-                    files["side-by-side.csv"] = csv(papers.labelled(figures))
-                publish(store, {f"reproduce/{experiment.name}/{n}": f for n, f in files.items()})
+            done.append(_Work(experiment, options, bench).finish())
+            bench.publish(f"reproduce/{experiment.name}", done[-1].files)
     return done
 
 
@@ -147,7 +146,7 @@ class _Work:
             facts["paper"].isin(order)
             & (facts["database"] == db)
             & (facts["task"] == task)
-            & (facts["cv"] == _CV.get(cv))
+            & (facts["cv"] == UNITS.get(cv))
             & (facts["folds"] == self.results.cells.query("cv == @cv")["fold"].nunique())
             & (facts["method"] == method)
             & facts["head"].isin([head, "unknown" if head == "none" else head])

@@ -8,10 +8,9 @@ import numpy as np
 from ..datasets.records import Array, Pairs
 from ..methods.registry import Card
 from . import tasks
-from .collection import pool
 from .evaluation import Bench, sound
 from .keys import digest
-from .metrics import Prediction
+from .metrics import Prediction, pool
 from .options import Options
 from .protocols import Design, Trial, View, expose
 from .runner import Job
@@ -30,7 +29,7 @@ class Oracle:
 
     def __init__(self, bench: Bench, design: Design, card: Card, options: Options) -> None:
         self.bench, self.design, self.card = bench, design, card
-        self.planner = bench.planner(design, "strict", options, [card])
+        self.planner = bench.planner(design, "strict", options, card)
         self.recipe = self.planner.recipe(card)
         self.method = sound(card, bench.describe([self.recipe])[0])
 
@@ -97,5 +96,4 @@ class Oracle:
 
 def _joined(pieces: Sequence[Piece]) -> Prediction:
     whole = pool([Prediction(**piece.arrays) for piece in pieces])
-    order = np.lexsort((whole.disease, whole.microbe))
-    return Prediction(*(column[order] for column in vars(whole).values()))
+    return whole[np.lexsort((whole.disease, whole.microbe))]

@@ -19,7 +19,7 @@ COLUMNS = [*IDENTITY, "train_pairs", "test_pairs", *_MEASURED, *METRICS]
 
 
 def read(path: Path) -> pd.DataFrame:
-    texts = [name for name in IDENTITY if name not in ("repeat", "fold", "version")]
+    texts = [name for name in IDENTITY if name not in ("repeat", "fold")]
     return pd.read_csv(path, dtype=dict.fromkeys(texts, str))
 
 
@@ -28,6 +28,11 @@ def table() -> pd.DataFrame:
     """Every shipped cell, with a column for each metric."""
     parts = [read(path) for path in sorted(FOLDER.glob("*.csv"))]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
+
+
+def has(setting: Mapping[str, str]) -> bool:
+    """Whether any row is of this setting, which spares planning methods that cannot match."""
+    return bool((table()[SETTING] == [setting[name] for name in SETTING]).all(axis=1).any())
 
 
 def methods() -> set[str]:

@@ -10,9 +10,8 @@ from scipy import optimize, special
 from ..datasets.database import Database
 from ..datasets.errors import SignbenchError
 from ..datasets.records import Array, Pairs, Records, curate
-from .collection import pool
 from .draws import Draws
-from .metrics import Prediction
+from .metrics import Prediction, pool
 from .protocols import Design, Trial
 from .splits import DECREASED, INCREASED, Examples, Fold, Splitter
 from .transfer import unseen_studies
@@ -101,7 +100,7 @@ def track_record(
     for direction, label in directions.items():
         listed, chance = [], []
         for fold in held:
-            fold = Prediction(*(column[allowed[fold.microbe]] for column in vars(fold).values()))
+            fold = fold[allowed[fold.microbe]]
             group = getattr(fold, by) if by else np.zeros(len(fold.label), int)
             best = lists(fold, directions, group, top)[direction]
             listed.append(fold.label[best])

@@ -95,7 +95,6 @@ def describe(recipe: Recipe) -> Piece:
     """What the planner must know of a method. Asking a worker keeps plugins out of the parent."""
     method = recipe.build()
     declared = (
-        "version",
         "bfloat16",
         "comparable",
         "scores",
@@ -112,7 +111,9 @@ def describe(recipe: Recipe) -> Piece:
     }
     facts = {name: getattr(method, name) for name in declared}
     untrained = bool(method.preset("untrained"))
-    return Piece(facts=facts | {"settings": settings, "untrained": untrained})
+    return Piece(
+        facts=facts | {"version": str(method.version), "settings": settings, "untrained": untrained}
+    )
 
 
 def fit(recipe: Recipe, graph: Graph, seed: int, pairs: Pairs) -> Piece:

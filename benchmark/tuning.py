@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..datasets.errors import SignbenchError
-from .metrics import Prediction, Ranking, mean
+from .metrics import Prediction
 from .plan import Entry
 from .protocols import Design
 from .runner import Job
@@ -83,6 +83,6 @@ def tuned(bench: "Bench", entries: Sequence[Entry], rounds: int) -> list[Entry]:
             piece = outcomes[work.key] if isinstance(work, Job) else work
             score = np.nan
             if isinstance(piece, Piece):
-                score = mean(Ranking(*Prediction(**piece.arrays).flattened()).auroc())
+                score = Prediction(**piece.arrays).headline()
             search.study.tell(ask, np.nan_to_num(score))
     return kept + [s.with_settings(s.outer, s.study.best_params) for s in searches]

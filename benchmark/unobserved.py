@@ -12,13 +12,15 @@ Region = tuple[Array, Array]
 def uniform(free: Array, region: Region, count: int, draws: Draws) -> Pairs:
     """So many distinct free pairs of the region, or all if it has fewer."""
     microbes, diseases = region
-    local = free[microbes][:, diseases].ravel()
-    available = int(np.count_nonzero(local))
+    inside, size = np.isin(np.arange(free.shape[1]), diseases), len(microbes) * len(diseases)
+    blocks = np.array_split(microbes, len(microbes) // 256 + 1)  # so that the mask is never copied
+    available = sum(int(np.count_nonzero(free[block] & inside)) for block in blocks)
     count = min(count, available)
     cells = np.zeros(0, np.int64)
     while len(cells) < count:
-        tried = draws.below(local.size, 2 * count * local.size // available)
-        cells = np.concatenate([cells, tried[local[tried]]])
+        tried = draws.below(size, 2 * count * size // available)
+        row, column = np.divmod(tried, len(diseases))
+        cells = np.concatenate([cells, tried[free[microbes[row], diseases[column]]]])
         cells = cells[np.sort(np.unique(cells, return_index=True)[1])]
     row, column = np.divmod(cells[:count], len(diseases))
     return Pairs(microbes[row], diseases[column])

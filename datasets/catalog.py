@@ -42,8 +42,12 @@ ALL = ("hmdad", "disbiome", "microphendb", "peryton")
 _DEMO = re.compile(r"demo(?:-x([1-9]\d{0,2}))?")
 
 
+def is_simulated(name: str) -> bool:
+    return fold(name) == "demo-large" or bool(_DEMO.fullmatch(fold(name)))
+
+
 def has(name: str) -> bool:
-    return fold(name) in CATALOG or bool(_DEMO.fullmatch(fold(name)))
+    return fold(name) in CATALOG or is_simulated(name)
 
 
 def load(name: str, curation: "Curation" = "majority") -> "Database":

@@ -67,7 +67,7 @@ class MNNMDA(Scorer):
         ceiling = np.sqrt(np.outer(weights, weights))
         damping, x = 1 - self.alpha / (self.alpha + self.beta) * (t != 0), t * ceiling
         if self.single:
-            x[t < 1e-12] = 0  # Denormal numbers are very slow. Ω still holds these cells.
+            x[np.abs(t) < 1e-12] = 0  # Denormal numbers are very slow. Ω still holds these cells.
             ceiling, damping, x = (part.astype(np.float32) for part in (ceiling, damping, x))
         w, dual, pull = x, x / self.beta, x * (self.alpha / self.beta)
         change = 1.0

@@ -17,12 +17,12 @@ from .results import Results
 from .score_figures import add_legend, stripe
 from .statistics import ALPHA, Estimate, estimate
 from .table import Number, Table
+from .vocabulary import PROTOCOLS, YARDSTICKS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 REAL, UNTRAINED, COIN, REWIRED = "Real data", "Untrained", "Coin-flip signs", "Rewired edges"
-PROTOCOLS = ("published", "strict")
 SIGN = "auroc_sign"
 
 
@@ -40,7 +40,7 @@ class Case:
         heads = [row.head for row in real.rows if row.method == method]
         head = min(heads, key=lambda name: name == "none")
         rows = {place: row for place, c in found.items() if (row := c.find(method, head))}
-        for baseline in sorted({"degree", "random"} - {method}):
+        for baseline in sorted(set(YARDSTICKS) - {method}):
             for protocol in PROTOCOLS:
                 if row := found[REAL, protocol].find(baseline, head):
                     rows[f"Baseline: {baseline}", protocol] = row

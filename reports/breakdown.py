@@ -46,7 +46,8 @@ def breakdown(comparison: Comparison, by: str) -> Breakdown | None:
 
 def best_and_degree(comparison: Comparison) -> list[Row]:
     """The rows shown for each disease, of which there can be hundreds."""
-    best = comparison.ranked[0]
+    rivals = (row for row in comparison.ranked if row.method not in vocabulary.YARDSTICKS)
+    best = next(rivals, comparison.ranked[0])
     degree = comparison.find("degree", best.head)
     return [best, degree] if degree and degree is not best else [best]
 

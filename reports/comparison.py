@@ -101,6 +101,8 @@ class Comparison:
     curves: pd.DataFrame
     breakdown: pd.DataFrame
     """As in Results, for the finished rows alone."""
+    unlisted: frozenset[str] = frozenset()
+    """The methods that are not on the leaderboard."""
 
     @property
     def title(self) -> str:
@@ -136,10 +138,18 @@ class Comparison:
         return replace(self, rows=tuple(row for row in self.rows if not row.shipped))
 
     @property
-    def newcomer(self) -> Row | None:
-        """Where rows are shipped, the best of those that were run to be set against them."""
-        own = (row for row in self.computed.ranked if row.method not in ("degree", "random"))
-        return next(own, None) if any(row.shipped for row in self.rows) else None
+    def newcomers(self) -> list[Row]:
+        """Where rows are shipped, the best row of each of the user's own methods, or failing
+        those, the best that was run."""
+        if not any(row.shipped for row in self.rows):
+            return []
+        ran = [row for row in self.computed.leaders if row.method not in vocabulary.YARDSTICKS]
+        return [row for row in ran if row.method in self.unlisted] or ran[:1]
+
+    def against_row(self, reference: Row) -> dict[Row, Difference]:
+        """Every other method's rows against this very row."""
+        others = [row for row in self.ranked if row.method != reference.method]
+        return self.differences(others, lambda _: reference)
 
     @property
     def leaders(self) -> list[Row]:
@@ -201,6 +211,8 @@ def comparisons(results: Results) -> list[Comparison]:
     curves, breakdown = _by_setting(results.curves), _by_setting(results.breakdown)
     settings = sorted(cells, key=lambda s: (replace(s, protocol=""), s.protocol != "strict"))
     twins = Counter(replace(setting, split="") for setting in settings)
+    methods = results.methods.to_dict("records")
+    unlisted = frozenset(one["method"] for one in methods if one.get("on_leaderboard") is False)
     found = []
     for setting, name in zip(settings, _names(settings), strict=True):
         own = cells[setting]
@@ -220,6 +232,7 @@ def comparisons(results: Results) -> list[Comparison]:
                 has_twin=twins[replace(setting, split="")] > 1,
                 curves=_finished(curves.get(setting), rows),
                 breakdown=_finished(breakdown.get(setting), rows),
+                unlisted=unlisted,
             )
         )
     return found

@@ -49,10 +49,10 @@ class Document:
     def figures(self) -> list[Figure]:
         return [block for block in self._blocks() if isinstance(block, Figure)]
 
-    def files(self, page: str = "report.html") -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
         """Relative path -> content, for the page and for each table and figure."""
         exhibits = (block for block in self._blocks() if isinstance(block, Table | Figure))
-        return _merged(exhibits) | {page: self.html().encode()}
+        return _merged(exhibits) | {"report.html": self.html().encode()}
 
     def _blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)

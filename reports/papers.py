@@ -14,6 +14,7 @@ from .figure import BLUE, PALE, VERMILION, Figure
 from .results import Results
 from .score_figures import add_legend, curve_panels, label_rows, stripe
 from .table import Cell, Gap, Number, Table
+from .vocabulary import YARDSTICKS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -52,7 +53,7 @@ def verdict(figures: pd.DataFrame) -> tuple[str, ...]:
     if figures.empty:
         return ()
     metric = figures["metric"].iloc[0]
-    first = figures[(figures["metric"] == metric) & ~figures["method"].isin(["random", "degree"])]
+    first = figures[(figures["metric"] == metric) & ~figures["method"].isin(YARDSTICKS)]
     gaps = (first["published"] - first["paper"])[first["source"] != "suspect"].dropna().abs()
     drops = (first["published"] - first["strict"]).dropna()
     sentences = []

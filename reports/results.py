@@ -32,7 +32,7 @@ class Results:
     Degree groups come in rising order."""
 
     methods: pd.DataFrame
-    """method, title, citation, groups (space-separated, such as "main ablations")."""
+    """method, title, citation, groups (such as "main ablations"), on_leaderboard."""
 
     databases: pd.DataFrame
     """db, curation, title, citation, simulated, microbes, diseases, pairs, increased, decreased,

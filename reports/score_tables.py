@@ -38,8 +38,7 @@ def difference_table(comparison: Comparison) -> Table | None:
     rows = comparison.ranked
     columns: Columns = {}
     references = {"best": comparison.against_best(), "degree": comparison.against("degree")}
-    if own := comparison.newcomer:
-        references[own.method] = comparison.against(own.method)
+    references |= {own.method: comparison.against_row(own) for own in comparison.newcomers}
     for name, found in references.items():
         if found:
             columns |= _difference_columns(rows, found, name)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import vocabulary
-from .comparison import Comparison, Difference
+from .comparison import Comparison, Difference, Row
 from .contrasts import ProtocolPair, grouped, protocol_pairs
 from .statistics import ALPHA, Estimate
 from .table import labelled
@@ -51,29 +51,27 @@ def _findings(comparison: Comparison) -> list[str]:
         close = sum(not d.estimate.p < ALPHA for d in comparison.against_best().values())
         others = vocabulary.counted(len(rest), "other row")
         sentences.append(f"It is distinguishable from {len(rest) - close} of {others}.")
-    for baseline in ("degree", "random"):
+    for baseline in sorted(vocabulary.YARDSTICKS):
         if difference := comparison.against(baseline).get(best):
             sentences.append(_against(difference))
         elif best.method != baseline:
             sentences.append(f"There is no result for {baseline} to compare it with.")
     if comparison.setting.task == "signed":
         sentences += [_signs(comparison), *_better_signs(comparison)]
-    sentences += _newcomer(comparison)
+    sentences += [_standing(comparison, own) for own in comparison.newcomers]
     if stopped:
         sentences.append(f"Not ranked: {stopped}.")
     return sentences
 
 
-def _newcomer(comparison: Comparison) -> list[str]:
-    if not (own := comparison.newcomer):
-        return []
-    tests = [difference.estimate for difference in comparison.against(own.method).values()]
+def _standing(comparison: Comparison, own: Row) -> str:
+    tests = [difference.estimate for difference in comparison.against_row(own).values()]
     above = sum(test.p < ALPHA and test.mean < 0 for test in tests)
     below = sum(test.p < ALPHA and test.mean > 0 for test in tests)
-    return [
+    return (
         f"{own.label} ranks {comparison.ranked.index(own) + 1} of {len(comparison.ranked)}, with "
         f"{_with_interval(comparison.score(own))}: distinguishably above {above} and below {below}."
-    ]
+    )
 
 
 def _with_interval(score: Estimate) -> str:

@@ -28,6 +28,9 @@ SPLITS = {
     "study": "new studies",
     "year": "later years",
 }
+PROTOCOLS = ("published", "strict")
+YARDSTICKS = ("random", "degree")
+"""The methods that join every comparison."""
 VISIBLE = "test labels visible"
 SHIPPED = (
     "† Shipped with signbench: made from the same data, folds and settings, but on another machine."

@@ -134,6 +134,18 @@ def test_faults_on_a_cluster_are_contained_or_named(dask, tmp_path, monkeypatch)
         remotely(dask, select([plugin]))
 
 
+def test_a_killed_run_leaves_no_fit_running(dask, tmp_path):
+    mark = tmp_path / "pid"
+    body = f"os.symlink(str(os.getpid()), {str(mark)!r}); time.sleep(600)"
+    words = ["--methods", write_plugin(tmp_path, "slow", body, "cost = -1"), "--jobs", "1"]
+    program = Path(DASK).with_name("signbench")
+    client = psutil.Popen([program, *words, "--scheduler", dask.address], cwd=tmp_path)
+    until(mark.is_symlink)
+    fit = psutil.Process(int(mark.readlink().name))
+    kill(client)
+    until(lambda: not fit.is_running())
+
+
 def test_an_address_where_nothing_listens_is_a_clear_error():
     with socket.socket() as closed, config.set({"distributed.comm.timeouts.connect": 0.2}):
         closed.bind(("127.0.0.1", 0))

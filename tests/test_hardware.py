@@ -1,5 +1,5 @@
 import pytest
-from designs import outcomes, small_design, write_plugin
+from designs import outcomes, scores_of, small_design, write_plugin
 
 from signbench.benchmark import hardware
 from signbench.benchmark.options import Options
@@ -31,5 +31,7 @@ def test_only_a_method_that_bears_bfloat16_gets_it_and_is_refitted_for_it(evalua
     full, _ = evaluate(design, names, store, precision="float32")
     low, computed = evaluate(design, names, store, precision="bfloat16")
     assert computed == 2 + 2 and outcomes(low) == outcomes(full)
+    moved = (scores_of(low)["value"] - scores_of(full)["value"]).abs() > 0
+    assert set(scores_of(low)["method"][moved]) == {"msignvgae"}
     used = {(cell["method"], cell["precision_used"], cell["status"]) for cell in low.log["cells"]}
     assert used == {("mine", "float32", "ok"), ("msignvgae", "bfloat16", "ok")}

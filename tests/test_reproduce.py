@@ -2,13 +2,13 @@ import pandas as pd
 import pytest
 
 from signbench.benchmark import reproduce
-from signbench.benchmark.experiment import find, shipped
+from signbench.benchmark.experiment import built_in, find
 from signbench.benchmark.paper_metrics import VARIANTS
 from signbench.datasets.errors import SignbenchError
 from signbench.methods import registry
 
 
-@pytest.mark.parametrize("name", shipped())
+@pytest.mark.parametrize("name", built_in())
 def test_a_shipped_experiment_names_real_things_and_one_design_for_both_protocols(name):
     (experiment,) = find([name])
     published, strict = (experiment.under(protocol, {}) for protocol in ("published", "strict"))

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from graphs import graph_of
 
 from signbench.methods.parts import sampling
 
@@ -14,7 +13,7 @@ def random():
 
 
 def test_partners_are_exactly_the_unobserved_nodes_of_the_other_side(random):
-    sampler = sampling.Unobserved(graph_of(np.array([[1, 1], [1, 0], [0, 0]])).adjacency(), 3)
+    sampler = sampling.Unobserved(np.array([[1, 1], [1, 0], [0, 0]]))
     assert sampler.possible(np.arange(5)).tolist() == [False, True, True, True, True]
     anchors = np.arange(1, 5).repeat(50)
     drawn = set(zip(anchors, sampler.draw(anchors, random), strict=True))

@@ -5,6 +5,7 @@ from graphs import demo_graph, random_matrix
 
 from signbench.datasets.catalog import load
 from signbench.datasets.mesh import Tree
+from signbench.methods.baselines import RawSimilarity
 from signbench.methods.parts.similarity import best_match_average, fuse, gip, half_lazy
 
 
@@ -82,3 +83,11 @@ def test_side_information_belongs_to_the_nodes_it_is_labelled_with(mirrored):
     assert [len(s.covered) for s in (side.semantic, side.symptoms, side.drugs)] == [43, 38, 49]
     coli = database.microbes.index("Escherichia coli")
     assert side.drugs.dense()[coli, coli] == pytest.approx(1)
+
+
+def test_landmarks_are_evenly_spaced_columns_of_the_full_rows():
+    graph = demo_graph()
+    full, few = (RawSimilarity(landmarks=count).fit(graph, 0) for count in (0, 2))
+    np.testing.assert_allclose(full.microbes, graph.microbe_gip)
+    np.testing.assert_allclose(few.microbes, full.microbes[:, [0, -1]])
+    np.testing.assert_allclose(few.diseases, full.diseases[:, [0, -1]])

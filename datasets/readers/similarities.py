@@ -17,8 +17,8 @@ from .sheets import Sheet, load, only
 from .taxa import locate
 
 
-def similarity(path: Path, names: Sequence[str], order: Path | None = None) -> Similarity:
-    """A square matrix, aligned by its labels or, if it has none, by the list of names `order`.
+def similarity(path: Path, names: Sequence[str]) -> Similarity:
+    """A square matrix, aligned by its labels or, if it has none, by a list of names beside it.
 
     That list is looked for beside the matrix. Nodes that the matrix lacks are not covered.
     """
@@ -26,7 +26,7 @@ def similarity(path: Path, names: Sequence[str], order: Path | None = None) -> S
     if len(sheets) > 1:
         sheets = list(filter(_could_be_one, sheets)) or sheets
     sheet = only(sheets, Hints(None))
-    columns, rows = _layout(sheet, path, names, order)
+    columns, rows = _layout(sheet, path, names)
     size = sum(bool(label.strip()) for label in columns)
     limits.check_shape(sheet.where, size, size)
 
@@ -74,12 +74,12 @@ def similarity(path: Path, names: Sequence[str], order: Path | None = None) -> S
 
 
 def _layout(
-    sheet: Sheet, path: Path, names: Sequence[str], order: Path | None
+    sheet: Sheet, path: Path, names: Sequence[str]
 ) -> tuple[list[str], Iterable[tuple[int, str, list[str]]]]:
     """The columns' labels, and each row's number, label and cells."""
     if is_bare(sheet):
         width, rows = bare_rows(sheet)
-        columns = _order(path, width, names, order)
+        columns = _order(path, width, names)
     elif (matrix := Labelled.of(sheet)).lacks_row_names:
         columns = [matrix.corner, *matrix.columns]
         rows = ((at, [first, *rest]) for at, first, rest in matrix.rows())
@@ -119,17 +119,17 @@ def _numbers(cells: list[str], where: str) -> Array:
     return values
 
 
-def _order(path: Path, size: int, names: Sequence[str], order: Path | None) -> list[str]:
+def _order(path: Path, size: int, names: Sequence[str]) -> list[str]:
     """The labels of a matrix that has none."""
-    files = [order] if order else [file for side in SIDES for file in beside(path, side)]
+    files = [file for side in SIDES for file in beside(path, side)]
     lists = {tuple(Names.read(file).by_id.values()) for file in files}
     fitting = [labels for labels in lists if len(labels) == size]
     if len(fitting) > 1:
         fitting = [labels for labels in fitting if max(locate(labels, names)) >= 0]
     if len(fitting) != 1:
-        cause = f"{order} does not list" if order else "there is not just one list beside it of"
         raise SignbenchError(
-            f"{path} has no labels, and {cause} {size} names; label its rows and columns, or "
-            "list the names in their order in microbes.txt or diseases.txt in its folder."
+            f"{path} has no labels, and there is not just one list beside it of {size} names; "
+            "label its rows and columns, or list the names in their order in microbes.txt or "
+            "diseases.txt in its folder."
         )
     return list(fitting[0])

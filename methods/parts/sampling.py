@@ -15,15 +15,16 @@ from ...datasets.records import Array
 class Unobserved:
     """Draws a node's partner from the other side, among those with which it has no link."""
 
-    def __init__(self, linked: sparse.csr_array, microbes: int) -> None:
-        """`linked` is the adjacency of all nodes, ties included."""
-        n, degree = linked.shape[0], np.diff(linked.indptr)
-        self.starts, self.offsets = linked.indptr, np.where(np.arange(n) < microbes, microbes, 0)
+    def __init__(self, linked: Array) -> None:
+        half, microbes = sparse.csr_array(linked), len(linked)
+        links = sparse.block_array([[None, half], [half.T, None]], format="csr").sorted_indices()
+        n, degree = links.shape[0], np.diff(links.indptr)
+        self.starts, self.offsets = links.indptr, np.where(np.arange(n) < microbes, microbes, 0)
         self.counts = np.where(self.offsets, n - microbes, microbes) - degree
         # For each link, how many free partners come before it, plus n × its node.
         node = np.arange(n).repeat(degree)
         earlier = np.arange(len(node)) - self.starts[node]
-        self.free_before = node * n + linked.sorted_indices().indices - self.offsets[node] - earlier
+        self.free_before = node * n + links.indices - self.offsets[node] - earlier
 
     def possible(self, anchors: Array) -> Array:
         """False for an anchor that is linked to the whole other side. Leave it out of `draw`."""

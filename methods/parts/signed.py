@@ -73,8 +73,7 @@ class BalanceLoss(nn.Module):
         triplet_weights: Callable[[Array], Array],
     ) -> None:
         super().__init__()
-        self.edges, device = edges, graph.device
-        self.sampler = Unobserved(graph.unsigned.adjacency(), len(graph.microbes))
+        self.edges, self.sampler, device = edges, Unobserved(graph.linked), graph.device
         self.classifier = nn.Parameter(xavier(2 * width, 3))
         self.anchors = anchors[self.sampler.possible(anchors)]
         signs = np.where(edges.sign > 0, INCREASED, DECREASED)

@@ -1,6 +1,7 @@
 """Similarities that derive from associations, and their fusion. All in float64."""
 
 import math
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -83,15 +84,12 @@ def fuse(
         return kernel
     local = [normalise_rows(nearest(view, k or 5 * math.ceil(len(view) / 50))) for view in views]
     states = [kernel if gip_skips == "start" else half_lazy(kernel), *map(half_lazy, views[1:])]
-    total = np.sum(states, axis=0)
+    total = reduce(np.add, states)
     for _ in range(50):
-        spread = [
-            near @ ((total - state) / (len(views) - 1)) @ near.T
-            for near, state in zip(local, states, strict=True)
-        ]
-        states = [spread[0] if gip_skips == "loop" else half_lazy(spread[0])]
-        states += map(half_lazy, spread[1:])
-        before, total = total, np.sum(states, axis=0)
+        for i, near in enumerate(local):  # one at a time, since each is a large matrix
+            spread = near @ ((total - states[i]) / (len(states) - 1)) @ near.T
+            states[i] = spread if (i, gip_skips) == (0, "loop") else half_lazy(spread)
+        before, total = total, reduce(np.add, states)
         if np.linalg.norm(total - before) <= 1e-7 * np.linalg.norm(before):
             break
-    return (total + total.T) / (2 * len(views))
+    return (total + total.T) / (2 * len(states))

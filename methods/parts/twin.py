@@ -79,6 +79,7 @@ class Twin(Method):
     """Trains the two autoencoders apart. The embedding is their μ."""
 
     bfloat16 = True
+    reencodes = True
     presets = {
         "quick": {"epochs": 2},
         "paper": {"epochs": 5000},

@@ -67,7 +67,10 @@ class _Gram(torch.autograd.Function):
 
 
 def optimise(
-    model: nn.Module, loss: Callable[[], tuple[Tensor, Tensor]], epochs: int, precision: str
+    model: nn.Module,
+    loss: Callable[[], tuple[Tensor, Tensor]],
+    epochs: int,
+    precision: str = "float32",
 ) -> None:
     """The authors' schedule: Adam at 1e-3 with decay 1e-4, and the rate × 0.8 every 500 epochs."""
     adam = torch.optim.Adam(model.parameters(), lr=1e-3, weight_decay=1e-4, fused=True)

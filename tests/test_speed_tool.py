@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tools.speed.__main__ import measure
+
+
+def test_the_benchmark_times_its_cases_and_logs_them(tmp_path):
+    words = [
+        "methods",
+        "similarities",
+        "cli",
+        "--db",
+        "demo",
+        "--only",
+        "degree",
+        "disease_gip",
+        "list",
+        "--out",
+    ]
+    root = Path(__file__).parents[1]
+    subprocess.run([sys.executable, "-m", "tools.speed", *words, tmp_path], cwd=root, check=True)
+    log = pd.read_csv(tmp_path / "speed.csv")
+    assert list(log["name"]) == ["degree", "disease_gip", "list"]
+    assert log["fault"].isna().all() and log["seconds"].notna().all()
+
+
+def test_a_case_that_fails_or_overruns_is_reported_and_not_timed():
+    def found(code, limit):
+        return measure([sys.executable, "-c", code], dict(os.environ), limit)
+
+    assert found("raise SystemExit('no luck')", 60)["fault"] == "no luck"
+    assert found("import time; time.sleep(600)", 0)["fault"] == "over 0 s"

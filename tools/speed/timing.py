@@ -1,0 +1,42 @@
+"""What a case is given, and how it is timed."""
+
+import pickle
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from signbench.benchmark.features import Rows, tabulate
+from signbench.benchmark.protocols import Trial
+from signbench.datasets.records import Array
+from signbench.methods import Graph
+from signbench.methods.baselines import Random
+
+
+@dataclass(frozen=True)
+class Setup:
+    db: str
+    budget: str
+    precision: str
+    folder: Path
+    """Scratch space that the cases of one database share."""
+
+    @cached_property
+    def fold(self) -> tuple[Graph, Trial]:
+        """The training graph of the first fold, and that fold."""
+        whole, trial = pickle.loads((self.folder / "fold.pickle").read_bytes())
+        return replace(whole, records=trial.fold.train), trial
+
+    def random_rows(self) -> tuple[Rows, Array, Rows]:
+        """A head's training rows, their labels and its test rows, as wide as MSignVGAE's."""
+        graph, trial = self.fold
+        table = tabulate(Random().fit(graph, 0), graph.shape, trial.fold.test, False)
+        train, test = (part.for_task("signed") for part in (trial.examples, trial.fold.test))
+        return Rows([(table, train)]), train.label, Rows([(table, test)])
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return round(time.perf_counter() - start, 4)
