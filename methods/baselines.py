@@ -87,4 +87,5 @@ class RawSimilarity(Method):
             np.linspace(0, size - 1, min(self.landmarks or size, size)).round().astype(int)
             for size in graph.shape
         )
-        return Embedding(gip(graph.signed, microbes), graph.disease_fused[:, diseases])
+        fused = graph.disease_fused[:, diseases]  # first, since it needs the most memory
+        return Embedding(gip(graph.signed, microbes), fused)

@@ -102,5 +102,5 @@ class Graph(Frozen):
     @cached_property
     def disease_fused(self) -> Array:
         """GIP fused with the MeSH and the symptom similarity."""
-        others = [self.side.semantic.dense(), self.side.symptoms.dense()]
+        others = (side.dense() for side in (self.side.semantic, self.side.symptoms))
         return _read_only(similarity.fuse(self.disease_gip, others, gip_skips="loop"))

@@ -1,6 +1,7 @@
 """Similarities that derive from associations, and their fusion. All in float64."""
 
 import math
+from collections.abc import Iterable
 from functools import reduce
 from typing import Literal
 
@@ -65,13 +66,19 @@ def nearest(matrix: Array, k: int) -> Array:
 
 def half_lazy(matrix: Array) -> Array:
     """Network fusion's normalisation: ½ on the diagonal, and ½ spread over the rest of a row."""
-    result = normalise_rows(matrix - np.diag(matrix.diagonal())) / 2
+    result = matrix.astype(float)
+    np.fill_diagonal(result, 0)
+    sums = result.sum(axis=1, keepdims=True)
+    result /= 2 * np.where(sums == 0, 1, sums)
     np.fill_diagonal(result, 0.5)
     return result
 
 
 def fuse(
-    kernel: Array, others: list[Array], gip_skips: Literal["start", "loop"], k: int | None = None
+    kernel: Array,
+    others: Iterable[Array],
+    gip_skips: Literal["start", "loop"],
+    k: int | None = None,
 ) -> Array:
     """Similarity network fusion (Wang et al., Nat. Methods 2014) of a GIP kernel and other views.
 
@@ -84,9 +91,10 @@ def fuse(
         return kernel
     local = [normalise_rows(nearest(view, k or 5 * math.ceil(len(view) / 50))) for view in views]
     states = [kernel if gip_skips == "start" else half_lazy(kernel), *map(half_lazy, views[1:])]
+    del views  # with thousands of nodes, each is hundreds of megabytes
     total = reduce(np.add, states)
     for _ in range(50):
-        for i, near in enumerate(local):  # one at a time, since each is a large matrix
+        for i, near in enumerate(local):
             spread = near @ ((total - states[i]) / (len(states) - 1)) @ near.T
             states[i] = spread if (i, gip_skips) == (0, "loop") else half_lazy(spread)
         before, total = total, reduce(np.add, states)
