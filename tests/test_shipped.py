@@ -118,7 +118,7 @@ def test_a_cell_that_was_run_is_never_replaced_by_a_shipped_one(bench, evaluate,
 
 def test_the_verdict_gives_the_standing_of_the_users_own_best_row():
     results = merged(
-        fake_results({"best": 0.96, "mine": 0.6, "above": 0.92, "below": 0.7, "lowest": 0.65}),
+        fake_results({"mine": 0.6, "best": 0.96, "above": 0.92, "below": 0.7, "lowest": 0.65}),
         fake_results({"mine": 0.78}, heads=("lightgbm",)),
     )
     results.cells["shipped"] = ~results.cells["method"].isin(["best", "mine"])
