@@ -113,8 +113,8 @@ def page(found: Sequence[Comparison]) -> str:
     parts += [
         "## Published against strict on Peryton\n",
         "Under the published protocol the test labels are visible, so that column ranks nothing.\n"
-        "[At their authors' epochs](audit.md#against-the-papers) the methods reach the papers' "
-        "figures.\n",
+        "[At their authors' epochs](audit.md#against-the-papers) the methods come close to the "
+        "papers' figures.\n",
         markdown(["Method", "Test labels visible", "Test labels hidden"], rows),
     ]
     return "\n".join(parts)
