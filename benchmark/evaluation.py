@@ -116,10 +116,11 @@ class Bench:
             entries = tuned(self, entries, options.tune)
         cells = [cell for own in self.cells(entries, options.side == "shared") for cell in own]
         outcomes = self._fill(cells)
-        borrowed = self.shipped(designs, rivals, options) if rivals else []
-        joined = {cell["method"] for cell in borrowed}
+        borrowed = []
         if rivals:
+            borrowed = self.shipped(designs, rivals, options)
             notes = [*notes, *shipped.gaps([cell.facts for cell in cells], borrowed)]
+        joined, listed = {cell["method"] for cell in borrowed}, shipped.methods()
         databases = {id(design.database): design.database for design in designs}.values()
         machine = f"{platform.platform(terse=True)}, {os.cpu_count()} cores"
         machine = "A Dask cluster" if options.scheduler else machine
@@ -134,7 +135,7 @@ class Bench:
                     "title": card.title,
                     "citation": card.citation,
                     "groups": " ".join(card.groups),
-                    "on_leaderboard": card.name in shipped.methods(),
+                    "on_leaderboard": card.name in listed,
                 }
                 for card in [*cards, *(rival for rival in rivals if rival.name in joined)]
             ],

@@ -149,7 +149,8 @@ def test_no_shipped_row_is_outdated(bench):
     for path in shipped.FOLDER.glob("*.csv"):
         options = Options.of(**leaderboard.TABLES[path.stem])
         cards = select(shipped.read(path)["method"].unique())
-        assert [card.name for card in leaderboard.stale(bench, options, cards)] == [], path.name
+        stale = leaderboard.stale(bench, inputs.designs(options)[0], cards, options)
+        assert [card.name for card in stale] == [], path.name
 
 
 @pytest.mark.real

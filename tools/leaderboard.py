@@ -13,6 +13,7 @@ from signbench.benchmark import inputs, shipped
 from signbench.benchmark.collection import latest_cells
 from signbench.benchmark.evaluation import Bench, Evaluation
 from signbench.benchmark.options import Options
+from signbench.benchmark.protocols import Design
 from signbench.benchmark.store import write_atomically
 from signbench.datasets.catalog import ALL
 from signbench.methods.registry import Card, select
@@ -36,8 +37,9 @@ TABLES: dict[str, dict[str, str]] = {
 }
 
 
-def stale(bench: Bench, options: Options, cards: Sequence[Card]) -> list[Card]:
-    designs, _ = inputs.designs(options)
+def stale(
+    bench: Bench, designs: Sequence[Design], cards: Sequence[Card], options: Options
+) -> list[Card]:
     current = {cell["method"] for cell in bench.shipped(designs, cards, options)}
     return [card for card in cards if card.name not in current]
 
@@ -61,7 +63,7 @@ def update(methods: Sequence[str], tables: Sequence[str], **running: Any) -> Non
             options = Options.of(**TABLES[name], **running)
             designs, _ = inputs.designs(options)
             cards = [card for card in select(options.methods) if card.name in wanted]
-            for card in stale(bench, options, cards):
+            for card in stale(bench, designs, cards, options):
                 save(name, bench.evaluate(designs, [card], options))
 
 

@@ -56,11 +56,10 @@ def pick(
     found: Sequence[Comparison],
     db: str = "peryton",
     cv: str = "3",
-    protocol: str = "strict",
     negatives: str = "balanced",
 ) -> Comparison:
-    """A table with no row yet is an empty comparison."""
-    wanted = db, cv, protocol, negatives
+    """A strict comparison, which is empty if its table has no row yet."""
+    wanted = db, cv, "strict", negatives
     for c in found:
         if (c.setting.db, c.setting.cv, c.setting.protocol, c.setting.negatives) == wanted:
             return c
@@ -83,8 +82,7 @@ def grid(columns: dict[str, Comparison]) -> str:
             beaten = row in tests and tests[row].estimate.p < ALPHA
             text = f"{micro:.3f}" if beaten else f"**{micro:.3f}**"
             cells.setdefault(row.method, {})[heading] = f"{text} / {sign:.2f}"
-            if c.setting.protocol == "strict":
-                gaps.setdefault(row.method, []).append(c.score(c.ranked[0]).mean - micro)
+            gaps.setdefault(row.method, []).append(c.score(c.ranked[0]).mean - micro)
     order = sorted(gaps, key=lambda method: sum(gaps[method]) / len(gaps[method]))
     rows = ([f"`{m}`", *(cells[m].get(heading, "") for heading in columns)] for m in order)
     return markdown(["Method", *columns], rows)
