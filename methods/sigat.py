@@ -13,7 +13,7 @@ from . import Embedding, Graph, Method
 from .parts.pattern import Pattern
 from .parts.sampling import batches, batches_per_epoch
 from .parts.signed import SignedEdges
-from .parts.tensors import array, matmul, tanh
+from .parts.tensors import array, matmul, tanh, tensor
 from .parts.training import seeded, train
 
 PLAIN, MOTIFS = 6, 32
@@ -54,10 +54,10 @@ class SiGAT(Method):
             train(
                 network,
                 torch.optim.Adam(network.parameters(), lr=5e-4, weight_decay=1e-4, fused=True),
-                lambda: edges.sign_loss(network(), weights * next(anchors)[edges.source]),
+                lambda: edges.batch_loss(network, weights * next(anchors)[edges.source]),
                 self.epochs * batches_per_epoch(graph.size, self.batch),
             )
-        return Embedding(*graph.split(array(network())))
+        return Embedding(*graph.split(array(network(np.arange(graph.size)))))
 
     def edge_weights(self, edges: SignedEdges) -> Array:
         increased, decreased = edges.degrees
@@ -73,7 +73,8 @@ class Network(nn.Module):
             for matrix in (edges.increased, edges.decreased)
             for part in (matrix, sparse.triu(matrix), sparse.tril(matrix))
         ]
-        self.pattern = Pattern.of_relations(relations, edges.device)
+        self.relations = sparse.hstack(relations, format="csr").sorted_indices()
+        self.device = edges.device
         self.x = edges.node_table(width)
         self.maps = nn.Linear(width, (PLAIN + MOTIFS) * width)
         # The authors' Kaiming initialisation of a column vector has variance 2.
@@ -84,21 +85,31 @@ class Network(nn.Module):
             nn.init.kaiming_normal_(layer.weight)
             nn.init.constant_(layer.bias, 0.01)
 
-    def attend(self) -> Tensor:
-        """The six plain relations' results, side by side."""
-        n, width = self.x.shape
-        weight, bias = self.maps.weight[: PLAIN * width], self.maps.bias[: PLAIN * width]
-        h = matmul(self.x, weight.T) + bias
-        halves = matmul(h, torch.block_diag(*self.score.mT))
-        centre, neighbour = halves.view(-1, 2).unbind(dim=1)
-        alpha = self.pattern.attention(centre, neighbour, lambda e: leaky_relu(e, 0.1))
-        return self.pattern.spread(alpha, h.view(-1, width)).view(n, -1)
+    def attend(self, nodes: Array) -> Tensor:
+        """Each of these nodes' rows, then its neighbours' weighted mean in each plain relation.
 
-    def forward(self) -> Tensor:
+        The weights sum to 1, so a relation's affine map can wait until after the mean.
+        """
+        (n, width), entries = self.x.shape, self.relations[nodes].tocoo()
+        relation, sender = np.divmod(entries.col, n)
+        rows, height = entries.row * PLAIN + relation, len(nodes) * PLAIN
+        weight = self.score @ self.maps.weight.view(-1, width, width)[:PLAIN]
+        bias = self.score @ self.maps.bias.view(-1, width, 1)[:PLAIN]
+        own = self.x.index_select(0, tensor(nodes, self.device))
+        centre, neighbour = (
+            (matmul(x, weight[:, half].T) + bias[:, half, 0]).view(-1)
+            for half, x in enumerate((own, self.x))
+        )
+        scored = Pattern(rows, sender * PLAIN + relation, (height, n * PLAIN), self.device)
+        alpha = scored.attention(centre, neighbour, lambda e: leaky_relu(e, 0.1))
+        means = Pattern(rows, sender, (height, n), self.device).spread(alpha, self.x)
+        return torch.cat([own, means.view(len(nodes), PLAIN * width)], 1)
+
+    def forward(self, nodes: Array) -> Tensor:
         width = self.x.shape[1]
-        own, plain, motifs = self.hidden.weight.split([width, PLAIN * width, MOTIFS * width], dim=1)
-        # The empty relations are affine in x, so they fold into the hidden layer.
-        own = own + motifs @ self.maps.weight[PLAIN * width :]
-        bias = self.hidden.bias + motifs @ self.maps.bias[PLAIN * width :]
-        hidden = matmul(torch.cat([self.x, self.attend()], 1), torch.cat([own, plain], 1).T)
-        return self.output(tanh(hidden + bias))
+        # All the relations' maps fold into the hidden layer. An empty one's is of the node's row.
+        own, relations = self.hidden.weight.split([width, (PLAIN + MOTIFS) * width], dim=1)
+        folded = relations.T.reshape(-1, width, width).mT @ self.maps.weight.view(-1, width, width)
+        weight = torch.cat([own + folded[PLAIN:].sum(0), *folded[:PLAIN]], 1)
+        bias = self.hidden.bias + relations @ self.maps.bias
+        return self.output(tanh(matmul(self.attend(nodes), weight.T) + bias))

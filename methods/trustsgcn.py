@@ -60,19 +60,17 @@ class TrustSGCN(Method):
         paths, anchors = Paths(edges, self.threshold), batches(graph.size, self.batch, random)
         weights = 1 / np.where(edges.sign > 0, *(d[edges.source] for d in edges.degrees))
 
+        def encode(nodes: Array) -> Tensor:
+            return network(tensor(nodes, graph.device), *paths.sample(nodes, self.samples, random))
+
         def loss() -> Tensor:
-            receivers = next(anchors)
-            counted = receivers[edges.source]
-            receivers[edges.target[counted]] = True
-            z = network(paths.sample(receivers, self.samples, random))
-            return edges.sign_loss(z, weights * counted)
+            return edges.batch_loss(encode, weights * next(anchors)[edges.source])
 
         with seeded(seed, graph.device):
             network = Network(edges, self.channel, paths.repeats).to(graph.device)
             adam = torch.optim.Adam(network.parameters(), lr=0.01, weight_decay=1e-3, fused=True)
             train(network, adam, loss, self.epochs * batches_per_epoch(graph.size, self.batch))
-        z = network(paths.sample(np.ones(graph.size, bool), self.samples, random))
-        return Embedding(*graph.split(array(z)))
+        return Embedding(*graph.split(array(encode(np.arange(graph.size)))))
 
 
 def path_counts(edges: SignedEdges) -> list[sparse.coo_array]:
@@ -124,18 +122,21 @@ class Paths:
     def sample(
         self, receivers: Array, most: int, random: np.random.Generator
     ) -> tuple[Pattern, Tensor]:
-        """A matrix with row k·N + j for receiver j, k being T⁺ and T⁻ at one step and then the
-        four groups at two. A sender's values in a group sum to 1, so rows are not means."""
-        n, sizes = self.size, self.sizes * np.tile(receivers, 4)
+        """A matrix with row k·R + j for the j-th of R receivers, k being T⁺ and T⁻ at one step and
+        then the four groups at two. A sender's values in a group sum to 1: rows are not means."""
+        n, count = self.size, len(receivers)
+        groups = (np.arange(4) * n).repeat(count)
+        chosen = groups + np.tile(receivers, 4)
+        sizes = self.sizes[chosen]
         taken = np.minimum(sizes, most)
-        lists, first = np.arange(4 * n).repeat(taken), taken.cumsum() - taken
+        lists, first = np.arange(4 * count).repeat(taken), taken.cumsum() - taken
         places, long = np.arange(len(lists)) - first.repeat(taken), sizes > most
         places[long.repeat(taken)] = without_replacement(sizes[long], most, random).T.ravel()
-        senders = self.senders[self.starts.repeat(taken) + places]
-        far = (senders >= n) * n
-        senders = senders - far
-        voices = (np.arange(4 * n) // n * n).repeat(taken) + senders
-        pattern = Pattern(lists + 2 * far, senders, (6 * n, n), self.device)
+        senders = self.senders[self.starts[chosen].repeat(taken) + places]
+        far = senders >= n
+        senders = senders - far * n
+        voices = groups.repeat(taken) + senders
+        pattern = Pattern(lists + far * (2 * count), senders, (6 * count, n), self.device)
         return pattern, tensor(1 / np.bincount(voices)[voices[pattern.order]], self.device)
 
 
@@ -155,10 +156,12 @@ class Network(nn.Module):
         """[m⁺ ‖ m⁻]. Each kind of path passes a share of [p ‖ n] straight, and the rest swapped."""
         self.reach.data.clamp_(-1, 1)
         shares = self.shares * torch.cat([self.reach.new_ones(2), self.reach])
-        sums = pattern.spread(values, self.x).view(6, -1)
-        straight, swapped = (shares @ sums).view(2, *self.x.shape)
-        return straight + swapped.roll(self.x.shape[1] // 2, dims=1)
+        count, width = pattern.shape[0] // 6, self.x.shape[1]
+        sums = pattern.spread(values, self.x).view(6, count * width)
+        straight, swapped = (shares @ sums).view(2, count, width)
+        return straight + swapped.roll(width // 2, dims=1)
 
-    def forward(self, sample: tuple[Pattern, Tensor]) -> Tensor:
-        halves = self.outputs, self.x.chunk(2, dim=1), self.messages(*sample).chunk(2, dim=1)
+    def forward(self, nodes: Tensor, pattern: Pattern, values: Tensor) -> Tensor:
+        own, messages = self.x.index_select(0, nodes), self.messages(pattern, values)
+        halves = self.outputs, own.chunk(2, dim=1), messages.chunk(2, dim=1)
         return torch.cat([f(torch.cat([x, m], 1)) for f, x, m in zip(*halves, strict=True)], 1)

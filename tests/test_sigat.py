@@ -13,6 +13,7 @@ from signbench.methods.parts.training import seeded
 from signbench.methods.sigat import Network, SiGAT
 
 GRAPH = graph_of(random_matrix(15, 5))
+NODES = np.arange(GRAPH.size)
 DIRECTED = np.triu(GRAPH.adjacency().toarray())
 UP, DOWN = DIRECTED > 0, DIRECTED < 0
 PLAIN = [UP | UP.T, UP, UP.T, DOWN | DOWN.T, DOWN, DOWN.T]
@@ -34,23 +35,25 @@ def test_the_network_equals_attention_over_all_38_relations_of_which_32_are_empt
         outside = torch.tensor(~([*PLAIN, *MOTIFS][r] | np.eye(20, dtype=bool)))
         scores = leaky_relu(centre[:, None] + neighbour, 0.1).masked_fill(outside, -math.inf)
         results.append(scores.softmax(dim=1) @ h)
-    assert_close(network(), network.output(network.hidden(torch.cat(results, 1)).tanh()))
+    expected = network.output(network.hidden(torch.cat(results, 1)).tanh())
+    for nodes in (NODES, NODES[3::4]):
+        assert_close(network(nodes), expected[nodes])
 
 
 def test_without_scores_a_relation_is_a_mean(network):
     network.score.data.zero_()
     mask = torch.tensor(PLAIN[0] + np.eye(20)).float()
-    assert_close(network.attend()[:, :3], mask / mask.sum(1, True) @ network.maps(network.x)[:, :3])
+    assert_close(network.attend(NODES)[:, 3:6], mask / mask.sum(1, True) @ network.x)
 
 
 def test_the_loss_equals_a_loop_over_anchors(network):
-    edges, z, expected = SignedEdges(GRAPH), network(), 0
+    edges, z, expected = SignedEdges(GRAPH), network(NODES), 0
     for i in range(0, 20, 2):
         up, down = z[PLAIN[0][i]] @ z[i], z[PLAIN[3][i]] @ z[i]
         ratio = max(1, len(up) // max(1, len(down)))
         expected += softplus(-up).sum() + ratio * softplus(down).sum()
     assert_close(
-        edges.sign_loss(z, SiGAT().edge_weights(edges) * (edges.source % 2 == 0)), expected
+        edges.batch_loss(network, SiGAT().edge_weights(edges) * (edges.source % 2 == 0)), expected
     )
 
 

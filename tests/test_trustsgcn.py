@@ -22,7 +22,7 @@ TWO_STEPS = [
 
 
 def sample(paths, most=1000):
-    return paths.sample(np.ones(N, bool), most, np.random.default_rng(0))
+    return paths.sample(np.arange(N), most, np.random.default_rng(0))
 
 
 def test_path_counts_match_a_listing_and_stay_on_one_side():
@@ -88,3 +88,17 @@ def test_messages_equal_a_loop_over_paths():
         scale = ([0.5, 0.6, -0.7, 1][group] if far else 1) / voices[i, group]
         expected[j] += scale * (straight * x + (1 - straight) * x[[2, 3, 0, 1]])
     assert_close(network.messages(*sample(Paths(EDGES, 0.55))), expected)
+
+
+def test_some_receivers_hear_from_the_senders_that_they_would_among_all():
+    paths, some = Paths(EDGES, 0.55), np.arange(1, N, 3)
+    with seeded(0):
+        network = Network(EDGES, 2, [0.7, 0.4])
+    whole, _ = sample(paths)
+    part, values = paths.sample(some, 1000, np.random.default_rng(0))
+    heard = np.isin(whole.rows % N, some)
+    assert part.columns.equal(whole.columns[heard])
+    padded = torch.zeros(len(whole)).masked_scatter(torch.tensor(heard), values)
+    assert_close(
+        network(torch.tensor(some), part, values), network(torch.arange(N), whole, padded)[some]
+    )

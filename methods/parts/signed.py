@@ -52,7 +52,20 @@ class SignedEdges:
 
     def sign_loss(self, z: Tensor, weights: Array) -> Tensor:
         """The weighted sum over edges of the sign's cross-entropy, with z_i · z_j as its logit."""
-        return softplus(-self.signs * self.pattern.dots(z, z)) @ tensor(weights, self.device)
+        return self._cross_entropy(self.pattern.dots(z, z), self.sign, weights)
+
+    def batch_loss(self, encode: Callable[[Array], Tensor], weights: Array) -> Tensor:
+        """`sign_loss` where most weights are 0. `encode` gives z for the nodes that are needed."""
+        kept = np.flatnonzero(weights)
+        source, target = self.source[kept], self.target[kept]
+        needed = np.zeros(self.size, bool)
+        needed[source] = needed[target] = True
+        z, place = encode(np.flatnonzero(needed)), needed.cumsum() - 1
+        pairs = Pattern(place[source], place[target], (len(z), len(z)), self.device)
+        return self._cross_entropy(pairs.dots(z, z), self.sign[kept], weights[kept])
+
+    def _cross_entropy(self, logits: Tensor, sign: Array, weights: Array) -> Tensor:
+        return softplus(tensor(-sign, self.device) * logits) @ tensor(weights, self.device)
 
 
 class BalanceLoss(nn.Module):
