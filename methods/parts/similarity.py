@@ -12,20 +12,29 @@ from ...datasets.records import Array
 EVERY = slice(None)
 
 
-def squared_distances(rows: Array, to: Array | slice = EVERY) -> Array:
-    """From each row to the rows at `to`."""
-    norms = np.einsum("ij,ij->i", rows, rows)
-    distances = rows @ rows[to].T
-    distances *= -2
+def squared_distances(profiles: Array, to: Array | slice = EVERY) -> Array:
+    """From each row to the rows at `to`. Fast because profiles are mostly zeros."""
+    return _distances(profiles, to)[0]
+
+
+def _distances(profiles: Array, to: Array | slice) -> tuple[Array, Array]:
+    """The squared distances, and the squared norms."""
+    from scipy import sparse
+
+    row, column = np.divmod(np.flatnonzero(profiles != 0), profiles.shape[1])
+    values = profiles[row, column].astype(float)
+    rows = sparse.csr_array((values, (row, column)), profiles.shape)
+    norms = np.bincount(row, values**2, len(profiles))
+    distances = (-2 * rows) @ rows[to].T.toarray(order="C")
     distances += norms[:, None]
     distances += norms[to]
-    return distances
+    return distances, norms
 
 
 def gip(profiles: Array, to: Array | slice = EVERY) -> Array:
     """Gaussian interaction profile kernel between rows: exp(−‖x − y‖² / mean ‖x‖²)."""
-    scale = np.vdot(profiles.ravel("K"), profiles.ravel("K")) / len(profiles)
-    distances = squared_distances(profiles, to).astype(float, copy=False)
+    distances, norms = _distances(profiles, to)
+    scale = norms.mean()
     if scale == 0:
         return distances
     distances /= -scale
