@@ -32,7 +32,7 @@ _IDLE: dict[str, list[Workers]] = {}
 
 
 class Cluster:
-    """Stands in for `Workers`. Arguments and results travel by value, so no folder is shared."""
+    """A `Pool` on Dask. Arguments and results travel by value, so no folder is shared."""
 
     def __init__(self, address: str, jobs: int | None, threads: int, quiet: bool = False) -> None:
         self._address, self._jobs, self._threads, self._quiet = address, jobs, threads, quiet

@@ -4,11 +4,11 @@ import os
 import platform
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import loky
 import numpy as np
@@ -29,10 +29,7 @@ from .runner import Job, Runner
 from .store import Memory, Piece, Store
 from .tasks import Failure, Recipe
 from .tuning import tuned
-from .workers import Workers
-
-if TYPE_CHECKING:
-    from .cluster import Cluster
+from .workers import Pool, Workers
 
 T = TypeVar("T")
 
@@ -75,8 +72,7 @@ class Bench:
         return choose(options, self.runner) if needed else Hardware()
 
     def planner(self, design: Design, protocol: str, options: Options, card: Card) -> Planner:
-        hardware = self.hardware(options, [card])
-        return Planner(design, protocol, task_for(design, options), options, hardware)
+        return Planner(design, protocol, options, self.hardware(options, [card]))
 
     def cells(self, entries: Sequence[Entry], side: bool = False) -> list[list[Cell]]:
         methods, shared = self.describe([entry.recipe for entry in entries]), None
@@ -188,7 +184,7 @@ def _entries(
     conditions: tuple[str, ...] = (),
 ) -> list[Entry]:
     planners = [
-        Planner(design, protocol, task_for(design, options), options, hardware)
+        Planner(design, protocol, options, hardware)
         for design in designs
         for protocol in options.protocols
     ]
@@ -199,7 +195,7 @@ def _entries(
     ]
 
 
-def _workers(options: Options, quiet: bool) -> "Workers | Cluster":
+def _workers(options: Options, quiet: bool) -> AbstractContextManager[Pool]:
     if options.scheduler:
         from .cluster import Cluster
 
@@ -212,15 +208,6 @@ def sound(card: Card, outcome: T | Failure) -> T:
     if isinstance(outcome, Failure):
         raise SignbenchError(f"{card.name} {outcome.status}: {outcome.reason}")
     return outcome
-
-
-def task_for(design: Design, options: Options) -> str:
-    signed = design.database.has_both_signs
-    if options.task == "signed" and not signed:
-        raise SignbenchError(
-            f"{design.database.name} does not have both signs. Use --task unsigned."
-        )
-    return options.task or ("signed" if signed else "unsigned")
 
 
 def _headline(pieces: Sequence[Piece]) -> float:

@@ -81,9 +81,7 @@ def examine(name: str, similarity: Similarity, side: str, database: Database) ->
 
     found = [(np.nan, "")]
     if len(nodes) >= _FEWEST and (given := forms(similarity.values)):
-        graph = Graph(
-            database.microbes, database.diseases, database.records, database.side, database.curation
-        )
+        graph = Graph.of(database)
         found = [
             (abs(float(np.corrcoef(a, b)[0, 1])), kernel)
             for kernel, matrix in _kernels(graph, side, nodes)

@@ -8,7 +8,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from ..methods.registry import Card
+from ..datasets.errors import SignbenchError
+from ..methods.registry import SLOW_TO_IMPORT, Card
 from ..methods.sources import Source
 from . import heads, tasks
 from .hardware import Hardware
@@ -36,7 +37,7 @@ class Cell:
 
 
 def modules_of(card: Card) -> list[str]:
-    libraries = card.source.libraries & set(tasks.LIBRARIES)
+    libraries = card.source.libraries & {"numpy", "scipy", *SLOW_TO_IMPORT}
     libraries |= {"torch"} if "torch_geometric" in libraries else set()
     return [module for name in sorted(libraries) for module in _PRELOAD.get(name, [name])]
 
@@ -72,13 +73,19 @@ def head_settings(head: str, options: Options) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Planner:
-    """Plans one table: a design under one protocol and task."""
+    """Plans one table: a design under one protocol."""
 
     design: Design
     protocol: str
-    task: str
     options: Options
     hardware: Hardware
+
+    @cached_property
+    def task(self) -> str:
+        db = self.design.database
+        if self.options.task == "signed" and not db.has_both_signs:
+            raise SignbenchError(f"{db.name} does not have both signs. Use --task unsigned.")
+        return self.options.task or ("signed" if db.has_both_signs else "unsigned")
 
     @cached_property
     def setting(self) -> dict[str, str]:

@@ -65,8 +65,7 @@ def new_method(name: str, folder: str | Path | None = None) -> Path:
 def check(*methods: str) -> pd.DataFrame:
     """Run the contract checks at the quick budget: method, check, status, reason."""
     options = Options.of(methods=methods, out=None, time_limit=600)
-    database = simulate(40, 8, 16)
-    graph = Graph(database.microbes, database.diseases, database.records, database.side)
+    graph = Graph.of(simulate(40, 8, 16))
 
     def job(card: registry.Card) -> Job:
         recipe = Recipe(card, ("quick", "strict", "signed"), {})

@@ -150,8 +150,7 @@ class Design:
     @cached_property
     def graph(self) -> Graph:
         """The whole database. A fit gets a copy with its own records in place of these."""
-        db = self.database
-        return Graph(db.microbes, db.diseases, db.records, db.side, db.curation)
+        return Graph.of(self.database)
 
     @cached_property
     def key(self) -> str:

@@ -3,16 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..datasets.errors import SignbenchError
 from .progress import Progress
 from .store import Memory, Piece
 from .tasks import Done, Failure
-from .workers import Workers
-
-if TYPE_CHECKING:
-    from .cluster import Cluster
+from .workers import Pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +30,7 @@ class Job:
 @dataclass
 class Runner:
     store: Memory
-    workers: "Workers | Cluster"
+    workers: Pool
     time_limit: float = math.inf
     computed: int = 0
     _where: dict[str, str] = field(default_factory=dict)

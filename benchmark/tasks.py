@@ -23,17 +23,6 @@ from .protocols import Part
 from .splits import Examples, Fold
 from .store import Piece
 
-LIBRARIES = (
-    "numpy",
-    "scipy",
-    "torch",
-    "torch_geometric",
-    "xgboost",
-    "lightgbm",
-    "ngboost",
-    "sklearn",
-)
-
 
 @dataclass(frozen=True)
 class Recipe:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -51,6 +51,32 @@ def _serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+class Pool(Protocol):
+    """Where tasks run: on this machine or on a cluster."""
+
+    @property
+    def jobs(self) -> int:
+        """How many tasks it takes at once."""
+
+    def __len__(self) -> int:
+        """How many it has."""
+
+    def all(self, question: Callable[[], bool]) -> bool:
+        """Whether something holds on every machine that runs tasks."""
+
+    def submit(
+        self,
+        ticket: Any,
+        task: Callable[..., Piece],
+        modules: Sequence[str],
+        arguments: Sequence[Any],
+        time_limit: float,
+    ) -> None: ...
+
+    def finished(self) -> list[tuple[Any, Done | Failure]]:
+        """Wait up to a second, then hand back the tickets of the tasks that have ended."""
+
+
 @dataclass(frozen=True)
 class _Busy:
     executor: ProcessPoolExecutor
@@ -60,7 +86,7 @@ class _Busy:
 
 
 class Workers:
-    """Runs up to `jobs` tasks at once. Processes start when first needed, and are reused.
+    """A `Pool` on this machine. Processes start when first needed, and are reused.
 
     Tasks that import torch never share a process with the others: torch and LightGBM bring
     different OpenMP runtimes on macOS.
@@ -77,7 +103,6 @@ class Workers:
         return len(self._busy)
 
     def all(self, question: Callable[[], bool]) -> bool:
-        """Whether something holds on every machine that runs tasks."""
         return question()
 
     def submit(
@@ -104,7 +129,6 @@ class Workers:
         )
 
     def finished(self) -> list[tuple[Any, Done | Failure]]:
-        """Wait up to a second, then hand back the tickets of the tasks that have ended."""
         wait(self._busy, timeout=1, return_when=FIRST_COMPLETED)
         ended = []
         for future, busy in list(self._busy.items()):

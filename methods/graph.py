@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from .parts import similarity
 
 if TYPE_CHECKING:
     from scipy import sparse
+
+    from ..datasets.database import Database
 
 
 def _read_only(array: Array) -> Array:
@@ -36,6 +38,11 @@ class Graph(Frozen):
     """The whole database. Always None under the strict protocol; see `Method.paper_saw`."""
     precision: str = "float32"
     """Of the matrix products in training. Only a method that sets `bfloat16` is given that."""
+
+    @classmethod
+    def of(cls, db: "Database") -> Self:
+        """A whole database."""
+        return cls(db.microbes, db.diseases, db.records, db.side, db.curation)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from .sources import Source, parse
 
 GROUPS = ("main", "ablations", "baselines")
 NAME = r"[a-z][a-z0-9_-]*"
-_SLOW_TO_IMPORT = {"torch", "torch_geometric", "xgboost", "lightgbm", "ngboost", "sklearn"}
+SLOW_TO_IMPORT = {"torch", "torch_geometric", "xgboost", "lightgbm", "ngboost", "sklearn"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Card:
         if self.error:
             return self
         try:
-            if self.source.libraries & _SLOW_TO_IMPORT:
+            if self.source.libraries & SLOW_TO_IMPORT:
                 for library in sorted(self.source.libraries):
                     if not importlib.util.find_spec(library):
                         raise ModuleNotFoundError(f"No module named {library!r}")

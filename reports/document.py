@@ -40,7 +40,7 @@ class Document:
 
     def html(self) -> str:
         """One page with its style, script and figures inside it."""
-        return _template("page.html").render(document=self)
+        return _page().render(document=self)
 
     def table_files(self) -> dict[str, bytes]:
         """The tables alone, so nothing is drawn."""
@@ -56,11 +56,6 @@ class Document:
 
     def _blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)
-
-
-def html(block: Block) -> str:
-    """One block as a fragment of HTML."""
-    return _template("block.html").render(block=block)
 
 
 def _merged(exhibits: Iterator[Table | Figure]) -> dict[str, bytes]:
@@ -80,7 +75,7 @@ def _sort_key(cell: Cell) -> float | None:
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def _page() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -98,4 +93,4 @@ def _template(name: str) -> jinja2.Template:
         "table": lambda block: isinstance(block, Table),
         "figure": lambda block: isinstance(block, Figure),
     }
-    return environment.get_template(name)
+    return environment.get_template("page.html")

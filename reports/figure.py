@@ -48,9 +48,6 @@ class Figure:
     def caption(self) -> str:
         return labelled(": ".join(filter(None, [self.title, self.subtitle])), self.labels)
 
-    def pdf(self) -> bytes:
-        return self.files()[self._path("pdf")]
-
     def png(self) -> bytes:
         return self.files()[self._path("png")]
 

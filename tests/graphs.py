@@ -31,5 +31,4 @@ def random_matrix(microbes=12, diseases=5, density=0.4, seed=0):
 
 def demo_graph(microbes=40, diseases=8, studies=16):
     """A simulated graph with ties, studies and side information."""
-    database = simulate(microbes, diseases, studies)
-    return Graph(database.microbes, database.diseases, database.records, database.side)
+    return Graph.of(simulate(microbes, diseases, studies))

@@ -13,7 +13,7 @@ from fake_results import HOSTILE, MANY, fake_results, merged
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from signbench.reports.document import Document, Section, html
+from signbench.reports.document import Document, Section
 from signbench.reports.files import tables
 from signbench.reports.table import Gap, Interval, Number, Table
 
@@ -31,6 +31,10 @@ TABLE = Table(
     notes=("1. not a list",),
     labels=("test labels visible",),
 )
+
+
+def html(table):
+    return Document("", (), (Section("", (table,)),)).html()
 
 
 def html_rows(page):

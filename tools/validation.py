@@ -6,7 +6,7 @@ import pandas as pd
 
 from signbench.benchmark.collection import collect
 from signbench.benchmark.evaluation import Evaluation
-from signbench.benchmark.protocols import Design
+from signbench.benchmark.protocols import WITHHELD, Design
 from signbench.benchmark.splits import Fold
 from signbench.datasets.catalog import load
 from signbench.datasets.database import assemble
@@ -14,7 +14,7 @@ from signbench.datasets.downloads import fetch
 from signbench.datasets.records import Side, Similarity
 
 
-def peryton_inner(cv: str = "3", folds: int = 3, share: float = 0.3) -> Design:
+def peryton_inner(cv: str = "3", folds: int = 3, share: float = WITHHELD) -> Design:
     """The first folds of a split of the training records of Peryton's first outer fold."""
     database, count = load("peryton"), 10 if cv == "3" else 5
     outer = Design.drawn(database, cv, "balanced", 0, count, 1).trials[0].fold
