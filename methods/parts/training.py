@@ -53,4 +53,4 @@ def train(
     model.eval()
     if best:
         for weight, kept in zip(weights, best, strict=True):
-            weight.data = kept
+            weight.detach().copy_(kept)
