@@ -1,22 +1,23 @@
 """SAELGMDA."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import mse_loss
+from torch import Tensor
 
 from ..datasets.records import Array, Similarity
 from . import Graph, Method, PairCode
+from .parts.autoencoder import Autoencoder
 from .parts.pair_network import PairNetwork
-from .parts.perceptron import Perceptron
 from .parts.similarity import distinct_rows
-from .parts.tensors import array, matmul, tanh, tensor
-from .parts.training import seeded, train
+from .parts.tensors import array, matmul, tensor
+from .parts.training import seeded
+
+HIDDEN = (256, 128, 96, 64, 256, 128, 96)
+CODE = 4
+"""The layer that gives the code, counted from 1."""
 
 
 @dataclass(frozen=True)
@@ -71,39 +72,38 @@ class SAELGMDA(Method):
         )
         cells = len(s_m) * len(s_d)
         drawn, random = min(self.pairs or cells, cells), np.random.default_rng(seed)
-
-        def batches() -> Iterator[Tensor]:
-            while True:
+        with seeded(seed, graph.device):
+            network = Autoencoder(torch.cat([of_microbes, of_diseases]), HIDDEN, graph.precision)
+            for _ in range(self.epochs):
                 order = tensor(random.choice(cells, drawn, replace=False), graph.device)
                 ends = (end.split(self.batch) for end in (order // len(s_d), order % len(s_d)))
                 for microbe, disease in zip(*ends, strict=True):
-                    yield torch.cat([s_m.index_select(0, microbe), s_d.index_select(0, disease)], 1)
-
-        with seeded(seed, graph.device):
-            network = Network(torch.cat([of_microbes, of_diseases])).to(graph.device)
-            adam = torch.optim.Adam(network.parameters(), lr=1e-3, eps=1e-7, fused=True)
-            adam.register_step_pre_hook(lambda *_: network.unpool())
-            rows, steps = batches(), self.epochs * math.ceil(drawn / self.batch)
-            train(
-                network,
-                adam,
-                lambda: self.objective(network, next(rows)),
-                steps,
-                precision=graph.precision,
-            )
-        return PairCode(network.frozen(s_m, s_d))
+                    x = torch.cat([s_m.index_select(0, microbe), s_d.index_select(0, disease)], 1)
+                    self.differentiate(network, x)
+                    network.step()
+        return PairCode(encoder(network, s_m, s_d))
 
     def columns(self, similarity: Array, device: str) -> tuple[Tensor, Tensor]:
         """The columns that the network reads, and how many equal ones each stands for."""
         first, group = distinct_rows(similarity) if self.share else [np.arange(len(similarity))] * 2
         return tensor(similarity[:, first], device), tensor(np.bincount(group) * 1.0, device)
 
-    def objective(self, network: "Network", x: Tensor) -> Tensor:
-        code, restored = network(x)
-        error = mse_loss(restored, x, reduction="none").sum(0) @ network.counts / len(x)
+    def differentiate(self, network: Autoencoder, x: Tensor) -> None:
+        """Set the gradients of a batch's loss. With E a pair's mean sum of squared errors, it is
+
+        released: 0.1 E / width + 0.0005 KL(the code's mean activity)
+        printed:  E + 0.1 Σ KL(a unit's mean activity) + 0.0005 ‖weights‖² / 2
+        """
+        values = network.forward(x)
+        activity, error = values[CODE].mean(0, dtype=torch.float32), values[-1] - x
         if self.loss == "released":
-            return 0.1 / network.width * error + 5e-4 * sparsity(code.mean(), self.activity)
-        return error + 0.1 * sparsity(code.mean(0), self.activity) + 5e-4 * network.norm() / 2
+            activity, fit, sparse, decay = activity.mean(), 0.1 / network.width, 5e-4, 0.0
+        else:
+            fit, sparse, decay = 1, 0.1, 5e-4
+        pull = sparsity_slope(activity, self.activity) * (
+            sparse * activity.numel() / values[CODE].numel()
+        )
+        network.backward(values, {CODE: pull, len(values) - 1: error * (2 * fit / len(x))}, decay)
 
 
 def blend(kernel: Array, functional: Similarity | None) -> Array:
@@ -114,50 +114,14 @@ def blend(kernel: Array, functional: Similarity | None) -> Array:
     return np.where(f != 0, (f + kernel) / 2, kernel)
 
 
-def sparsity(mean: Tensor, rho: float) -> Tensor:
-    """Σ KL(Bernoulli(ρ) ‖ Bernoulli(mean))."""
+def sparsity_slope(mean: Tensor, rho: float) -> Tensor:
+    """Of KL(Bernoulli(ρ) ‖ Bernoulli(mean)), with the mean clamped inside (0, 1)."""
     r = mean.clamp(1e-6, 1 - 1e-6)
-    return (rho * (rho / r).log() + (1 - rho) * ((1 - rho) / (1 - r)).log()).sum()
+    return (r == mean) * (r - rho) / (r * (1 - r))
 
 
-class Network(nn.Module):
-    """Input and output i stand for `counts[i]` equal ones of the full network."""
-
-    counts: Tensor
-
-    def __init__(self, counts: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("counts", counts)
-        self.width, distinct = float(counts.sum()), len(counts)
-        self.encoder = Perceptron([distinct, 256, 128, 96, 64])
-        self.decoder = Perceptron([64, 256, 128, 96, distinct])
-        # The full network's scale. An input's weight is the mean of those that it stands for.
-        first, last, _ = self.ends(self.encoder.flat.data, self.decoder.flat.data)
-        first *= ((distinct + 256) / (self.width + 256) / counts.cpu()).sqrt()
-        last *= math.sqrt((distinct + 96) / (self.width + 96))
-
-    def ends(self, encoder: Tensor | None, decoder: Tensor | None) -> list[Tensor]:
-        """Of the parameters or their like, the parts that have a column for each input."""
-        weight, bias = self.decoder.layers(decoder)[-1]
-        return [self.encoder.layers(encoder)[0][0], weight.T, bias]
-
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The code and the reconstruction."""
-        code = self.encoder(x * self.counts).relu()
-        return code, tanh(self.decoder(code))
-
-    def unpool(self) -> None:
-        """Turn each gradient that equal weights have in sum into that of one of them."""
-        for part in self.ends(self.encoder.flat.grad, self.decoder.flat.grad):
-            part /= self.counts
-
-    def norm(self) -> Tensor:
-        """The full network's sum of squared weights."""
-        first, *inner, last = (w.square() for w, _ in self.encoder.layers() + self.decoder.layers())
-        return (first.sum(0) + last.sum(1)) @ self.counts + sum(w.sum() for w in inner)
-
-    def frozen(self, s_m: Tensor, s_d: Tensor) -> PairNetwork:
-        (weight, bias), *rest = self.encoder.layers()
-        upper, lower = (weight * self.counts).T.contiguous().split([s_m.shape[1], s_d.shape[1]])
-        tables = array(matmul(s_m, upper) + bias), array(matmul(s_d, lower))
-        return PairNetwork(*tables, [(array(w).T, array(b)) for w, b in rest])
+def encoder(network: Autoencoder, s_m: Tensor, s_d: Tensor) -> PairNetwork:
+    (weight, bias), *rest = network.layers[:CODE]
+    upper, lower = (weight * network.counts).T.contiguous().split([s_m.shape[1], s_d.shape[1]])
+    tables = array(matmul(s_m, upper) + bias), array(matmul(s_d, lower))
+    return PairNetwork(*tables, [(array(w).T, array(b)) for w, b in rest])

@@ -1,17 +1,18 @@
 import pickle
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from graphs import graph_of, random_matrix
 from scoring import awkward, kernel
+from torch.nn.functional import linear
 
 from signbench.datasets.records import Pairs, Similarity
+from signbench.methods.parts.autoencoder import Autoencoder
 from signbench.methods.parts.tensors import tensor
-from signbench.methods.parts.training import seeded, train
-from signbench.methods.saelgmda import SAELGMDA, Network, blend, sparsity
+from signbench.methods.parts.training import seeded
+from signbench.methods.saelgmda import CODE, HIDDEN, SAELGMDA, blend, encoder, sparsity_slope
 
 PAIRS = Pairs(*np.indices((12, 5)).reshape(2, -1))
 
@@ -24,64 +25,88 @@ def test_only_a_functional_similarity_that_is_not_zero_moves_the_kernel():
     np.testing.assert_array_equal(blend(np.ones((2, 2)), f), [[0.75, 1], [1, 1]])
 
 
-def test_sparsity_is_zero_at_its_target_and_finite_outside_the_unit_interval():
-    assert sparsity(torch.tensor(0.05), 0.05).item() == pytest.approx(0, abs=1e-7)
-    assert sparsity(torch.tensor([0.0, 3.0]), 0.05).isfinite()
+def test_sparsitys_slope_by_hand_and_zero_at_its_target_and_outside_the_unit_interval():
+    found = sparsity_slope(torch.tensor([0.5, 0.25, 0, 3]), 0.25)
+    assert found.tolist() == [0.75 / 0.5 - 0.25 / 0.5, 0, 0, 0]
 
 
-def test_both_losses_equal_values_worked_by_hand():
-    network = Network(torch.ones(4))
-    for weight in network.parameters():
-        weight.data.zero_()
-    layers = network.encoder.layers(network.encoder.flat.data)
-    layers[-1][1][:] = torch.tensor([0.25, 0.75] * 32)
-    layers[0][0][0, 0] = 10
-    x = torch.full((3, 4), 2.0)  # Restored as 0. The code's mean is ρ, but no unit's is.
-    assert SAELGMDA(activity=0.5).objective(network, x).item() == pytest.approx(0.1 * 4)
-    printed = SAELGMDA(activity=0.5, loss="printed").objective(network, x).item()
-    assert printed == pytest.approx(16 + 0.1 * 64 * np.log(4 / 3) / 2 + 5e-4 * 50)
+def plain_loss(form, layers, x):
+    """The full network and its loss, as written down."""
+    values = [x]
+    for layer in layers[:-1]:
+        values.append(linear(values[-1], *layer).relu())
+    error = (linear(values[-1], *layers[-1]).tanh() - x).square()
+
+    def kl(mean):
+        r = mean.clamp(1e-6, 1 - 1e-6)
+        return (0.05 * (0.05 / r).log() + 0.95 * (0.95 / (1 - r)).log()).sum()
+
+    if form == "released":
+        return 0.1 * error.mean() + 5e-4 * kl(values[CODE].mean())
+    norm = sum(weight.square().sum() for weight, _ in layers)
+    return error.sum(1).mean() + 0.1 * kl(values[CODE].mean(0)) + 5e-4 * norm / 2
 
 
-@pytest.mark.parametrize("loss", ["released", "printed"])
-def test_shared_columns_train_as_the_full_network_does_from_equal_weights(loss):
-    group = torch.tensor([0, 1, 1, 2, 1, 0])
+GROUP = torch.tensor([0, 1, 1, 2, 1, 0])
+
+
+def in_full(layers):
+    """Copies, with an input and an output for each member of a group."""
+    (first, bias), *inner, (last, shift) = layers
+    layers = [(first[:, GROUP], bias), *inner, (last[GROUP], shift[GROUP])]
+    return [part.clone() for layer in layers for part in layer]
+
+
+def shared_and_plain(form, precision="float32"):
     with seeded(0):
-        shared, full = Network(group.bincount().float()), Network(torch.ones(6))
-        x = torch.rand(16, 3)
-    parts = [
-        [part.data for half in n.children() for layer in half.layers() for part in layer]
-        for n in (shared, full)
-    ]
-    first, *inner, last, bias = parts[0]
-    for values, into in zip(
-        [first[:, group], *inner, last[group], bias[group]], parts[1], strict=True
-    ):
-        into.copy_(values)
-    x = x.double()
-    for network, rows in (shared.double(), x), (full.double(), x[:, group]):
-        sgd = torch.optim.SGD(network.parameters(), 0.05)
-        sgd.register_step_pre_hook(lambda *_, network=network: network.unpool())
-        train(network, sgd, partial(SAELGMDA(loss=loss).objective, network, rows), 5)
-    torch.testing.assert_close(shared(x)[0], full(x[:, group])[0])
-    torch.testing.assert_close(shared(x)[1][:, group], full(x[:, group])[1])
+        network, x = Autoencoder(GROUP.bincount().float(), HIDDEN, precision), torch.rand(16, 3)
+        for _, bias in network.layers:
+            bias.uniform_(0, 0.1)
+    parts = [part.requires_grad_() for part in in_full(network.layers)]
+    layers = list(zip(parts[::2], parts[1::2], strict=True))
+    return network, x, parts, lambda: plain_loss(form, layers, x[:, GROUP])
+
+
+@pytest.mark.parametrize(("precision", "share"), [("float32", 1e-4), ("bfloat16", 0.2)])
+@pytest.mark.parametrize("form", ["released", "printed"])
+def test_gradients_equal_autograds_for_the_full_network(form, precision, share):
+    network, x, parts, loss = shared_and_plain(form, precision)
+    SAELGMDA(loss=form).differentiate(network, x)
+    expected = torch.autograd.grad(loss(), parts)
+    for ours, theirs in zip(in_full(network.gradients), expected, strict=True):
+        assert (ours - theirs).norm() < share * theirs.norm()
+
+
+@pytest.mark.parametrize("form", ["released", "printed"])
+def test_shared_columns_train_as_the_full_network_does_from_equal_weights(form):
+    network, x, parts, loss = shared_and_plain(form)
+    adam, before = torch.optim.Adam(parts, 1e-3, eps=1e-7), in_full(network.layers)
+    for _ in range(5):
+        SAELGMDA(loss=form).differentiate(network, x)
+        network.step()
+        adam.zero_grad()
+        loss().backward()
+        adam.step()
+    for ours, theirs, start in zip(in_full(network.layers), parts, before, strict=True):
+        assert (ours - theirs).norm() < 0.01 * (start - theirs).norm()
 
 
 def test_the_split_first_layer_equals_the_concatenated_one():
     s_m, s_d = tensor(kernel(awkward())), tensor(kernel(awkward().T))
     with seeded(0):
-        network = Network(torch.ones(17))
-        for _, bias in network.encoder.layers(network.encoder.flat.data):
+        network = Autoencoder(torch.arange(17.0) % 2 + 1, HIDDEN)
+        for _, bias in network.layers:
             bias.normal_()
-    code, _ = network(torch.cat([s_m[tensor(PAIRS.microbe)], s_d[tensor(PAIRS.disease)]], dim=1))
-    found = network.frozen(s_m, s_d)(PAIRS)
-    np.testing.assert_allclose(found, code.detach(), atol=1e-5)
+    x = torch.cat([s_m[tensor(PAIRS.microbe)], s_d[tensor(PAIRS.disease)]], dim=1)
+    found = encoder(network, s_m, s_d)(PAIRS)
+    np.testing.assert_allclose(found, network.forward(x)[CODE], atol=1e-5)
     assert (found.shape, found.min()) == ((60, 64), 0)
 
 
 @pytest.mark.parametrize(("pairs", "sizes"), [(0, [8, 8, 4]), (10, [8, 2])])
 def test_an_epoch_takes_each_pair_at_most_once(monkeypatch, pairs, sizes):
-    seen, objective = [], SAELGMDA.objective
-    monkeypatch.setattr(SAELGMDA, "objective", lambda *a: seen.append(a[2]) or objective(*a))
+    seen = []
+    monkeypatch.setattr(SAELGMDA, "differentiate", lambda *given: seen.append(given[2]))
     SAELGMDA(epochs=1, batch=8, pairs=pairs).fit(graph_of(np.eye(5, 4)), 0)
     assert [len(batch) for batch in seen] == sizes
     assert len(torch.cat(seen).unique(dim=0)) == sum(sizes)
