@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+from tools.approximations import change
 from tools.speed.__main__ import measure
 
 
@@ -34,3 +36,12 @@ def test_a_case_that_fails_or_overruns_is_reported_and_not_timed():
 
     assert found("raise SystemExit('no luck')", 60)["fault"] == "no luck"
     assert found("import time; time.sleep(600)", 0)["fault"] == "over 0 s"
+
+
+def test_an_approximations_change_is_averaged_over_methods_and_then_folds():
+    def table(values):
+        index = pd.MultiIndex.from_product([["a", "b"], [0, 1, 2]], names=["method", "fold"])
+        return index.to_frame(index=False).assign(metric="auroc", repeat=0, value=values)
+
+    found = change(table([1, 3, 5, 1, 1, 1]), table([0] * 6)[::-1]).loc["auroc"]
+    assert found.tolist() == pytest.approx([2, 4.3027 / 3**0.5], abs=1e-4)
