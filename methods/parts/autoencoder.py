@@ -50,7 +50,7 @@ class Autoencoder:
     def backward(self, values: list[Tensor], slopes: dict[int, Tensor], decay: float = 0) -> None:
         """Set `gradients`, from the loss's slopes in the last of `values` and in any hidden ones.
 
-        Both are for one of each set of equal inputs or outputs. `decay` is an L2 penalty on weights.
+        Both are for one of each set of equal inputs or outputs. `decay` is an L2 penalty.
         """
         low, last = self._rounded.dtype, len(self.layers)
         slope = torch.ops.aten.tanh_backward.default(slopes[last], values[last])
