@@ -10,12 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, Self
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
+from ..datasets.records import Side
+from . import resident
 from .store import Piece
-from .tasks import Done, Failure, attempt
+from .tasks import Done, Failure
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Left alone, glibc returns each large tensor to the system and faults it in again the next epoch.
@@ -77,12 +80,19 @@ class Pool(Protocol):
         """Wait up to a second, then hand back the tickets of the tasks that have ended."""
 
 
-@dataclass(frozen=True)
-class _Busy:
+@dataclass
+class _Process:
     executor: ProcessPoolExecutor
     with_torch: bool
+    holds: Side | None = None
+
+
+@dataclass(frozen=True)
+class _Busy:
+    process: _Process
     deadline: float
     ticket: Any
+    again: Callable[[], None]
 
 
 class Workers:
@@ -95,7 +105,7 @@ class Workers:
     def __init__(self, jobs: int, threads: int = 1) -> None:
         self.jobs = jobs
         self._environment = environment(threads)
-        self._idle: dict[bool, list[ProcessPoolExecutor]] = defaultdict(list)
+        self._idle: dict[bool, list[_Process]] = defaultdict(list)
         self._busy: dict[Future, _Busy] = {}
         warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs")
 
@@ -115,13 +125,15 @@ class Workers:
     ) -> None:
         with_torch = "torch" in modules
         idle = self._idle[with_torch]
-        executor = idle.pop() if idle else self._start()
+        process = idle.pop() if idle else _Process(self._start(), with_torch)
+        again = partial(self.submit, ticket, task, modules, arguments, time_limit)
+        packed, process.holds = resident.pack(arguments, process.holds)
         try:
-            future = executor.submit(attempt, task, modules, *arguments)
+            future = process.executor.submit(resident.unpack_and_attempt, task, modules, packed)
         except BrokenProcessPool:  # it was killed while idle, which is not this task's fault
-            self.submit(ticket, task, modules, arguments, time_limit)
+            again()
         else:
-            self._busy[future] = _Busy(executor, with_torch, time.monotonic() + time_limit, ticket)
+            self._busy[future] = _Busy(process, time.monotonic() + time_limit, ticket, again)
 
     def _start(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(
@@ -132,16 +144,20 @@ class Workers:
         wait(self._busy, timeout=1, return_when=FIRST_COMPLETED)
         ended = []
         for future, busy in list(self._busy.items()):
-            if future.done() and not future.exception():
-                self._idle[busy.with_torch].append(busy.executor)
-                outcome = future.result()
-            elif future.done() or time.monotonic() > busy.deadline:
-                outcome = self._lost(future)
-                busy.executor.shutdown(kill_workers=True)
-            else:
+            if not future.done() and time.monotonic() <= busy.deadline:
                 continue
             del self._busy[future]
-            ended.append((busy.ticket, outcome))
+            idle = self._idle[busy.process.with_torch]
+            if future.done() and not future.exception():
+                idle.append(busy.process)
+                ended.append((busy.ticket, future.result()))
+            elif future.done() and isinstance(future.exception(), resident.Forgotten):
+                busy.process.holds = None
+                idle.append(busy.process)
+                busy.again()
+            else:
+                ended.append((busy.ticket, self._lost(future)))
+                busy.process.executor.shutdown(kill_workers=True)
         return ended
 
     @staticmethod
@@ -158,8 +174,8 @@ class Workers:
         self.close()
 
     def close(self) -> None:
-        busy = [entry.executor for entry in self._busy.values()]
-        for executor in [*busy, *self._idle[True], *self._idle[False]]:
-            executor.shutdown(kill_workers=True)
+        busy = [entry.process for entry in self._busy.values()]
+        for process in [*busy, *self._idle[True], *self._idle[False]]:
+            process.executor.shutdown(kill_workers=True)
         self._busy.clear()
         self._idle.clear()

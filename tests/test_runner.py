@@ -1,16 +1,21 @@
 """Only what is new is computed, and a fault costs only its own cells."""
 
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from designs import outcomes, scores_of, small_design, write_plugin
+from graphs import demo_graph
 
+from signbench.benchmark import resident
 from signbench.benchmark.collection import collect
 from signbench.benchmark.protocols import Design
 from signbench.benchmark.store import Piece, Store
+from signbench.benchmark.workers import Workers
 from signbench.datasets.errors import SignbenchError
 from signbench.methods.registry import select
 
@@ -187,3 +192,26 @@ def test_code_on_the_import_path_is_followed_but_installed_libraries_are_not(tmp
     source = select([write_plugin(tmp_path, "mine", "import lab_code, big_library")])[0].source
     assert "lab_code" in [part.module for part in source.closure]
     assert {"big_library", "numpy", "dataclasses"} <= source.libraries
+
+
+def diseases_and_process(side):
+    return Piece(facts={"diseases": side.semantic.size, "process": os.getpid()})
+
+
+def test_side_information_is_sent_once_and_again_to_a_worker_that_replaces_another(monkeypatch):
+    few, many = (demo_graph(diseases=count).side for count in (8, 12))
+    assert len(resident.pack([many], many)[0]) < 100 < len(resident.pack([many], few)[0])
+    monkeypatch.setattr("signbench.benchmark.workers._PATIENCE", 1)
+    with Workers(1) as workers:
+
+        def ask(side):
+            workers.submit(None, diseases_and_process, [], [side], 60)
+            while not (ended := workers.finished()):
+                pass
+            return Piece.unpack(ended[0][1].packed).facts
+
+        answers = [ask(side) for side in (few, few, many, few, many, many)]
+        assert [answer["diseases"] for answer in answers] == [8, 8, 12, 8, 12, 12]
+        while psutil.pid_exists(answers[-1]["process"]):
+            time.sleep(0.1)
+        assert ask(many)["diseases"] == 12
