@@ -44,7 +44,9 @@ def simulate(
         effect = traits @ (effects[disease] + random.normal(0, 0.5, TRAITS)) / TRAITS**0.5
         notice = abundance + 0.8 * np.abs(effect) + random.gumbel(size=microbes)
         year, site = random.randint(2008, 2023), SITES[family[disease] % len(SITES)]
-        for microbe in np.argsort(-notice)[: random.randint(4, 21)]:
+        count = min(random.randint(4, 21), microbes)
+        noticed = np.argpartition(-notice, count - 1)[:count]
+        for microbe in noticed[np.argsort(-notice[noticed])]:
             sign = 1 if effect[microbe] + random.normal(0, 0.8) > 0 else -1
             rows.append((lineages[microbe][-1], names[disease], sign, f"S{study + 1}", year, site))
     table = pd.DataFrame(rows, columns=["microbe", "disease", "sign", "study", "year", "site"])

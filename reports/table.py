@@ -5,6 +5,7 @@ import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 from rich import box
@@ -137,12 +138,12 @@ class Table:
     def caption(self) -> str:
         return labelled(self.title, self.labels)
 
-    @property
+    @cached_property
     def footnotes(self) -> list[str]:
         """The notes, then the reason for each gap."""
         return [*self.notes, *dict.fromkeys(r for row in self.rows for r in _reasons(row))]
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         """Which columns hold numbers, and so are aligned to the right."""
         return [
