@@ -4,52 +4,55 @@
 import io
 import pickle
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..datasets.records import Side
 from .store import Piece
 from .tasks import Done, Failure, attempt
 
-_HELD: list[Side] = []
-"""In a worker, the last that it was sent."""
+_HELD: list[bytes] = []
+"""In a worker, the last that it was sent. Each task unpickles its own, so none spoils another's."""
 
 
 class Forgotten(Exception):
-    """The worker has been replaced since, and must be sent everything."""
+    """The worker has been replaced since it was sent the side information."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    arguments: bytes
+    side: bytes
+    """Empty if the worker has it, or needs none."""
+
+    def attempt(self, task: Callable[..., Piece], modules: Sequence[str]) -> Done | Failure:
+        if self.side:
+            _HELD[:] = [self.side]
+        return attempt(task, modules, *pickle.loads(self.arguments))
+
+
+def pack(arguments: Sequence[Any], held: Side | None) -> tuple[Parcel, Side | None]:
+    """The arguments for a worker that holds this, and what it will hold after them."""
+    packer = _Packer(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+    packer.dump(arguments)
+    side = packer.side or held
+    new = b"" if side is held else pickle.dumps(side, pickle.HIGHEST_PROTOCOL)
+    return Parcel(buffer.getvalue(), new), side
 
 
 class _Packer(pickle.Pickler):
-    held: Side | None
+    """Leaves out the first side information that it meets."""
+
+    side: Side | None = None
 
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, Side):
+        if self.side or not isinstance(value, Side):
             return NotImplemented
-        if value is self.held:
-            return _recall, ()
-        self.held = value
-        return _keep, value.__reduce__()[1]
-
-
-def pack(arguments: Sequence[Any], held: Side | None) -> tuple[bytes, Side | None]:
-    """The arguments for a worker that holds this, and what it will hold after them."""
-    packer = _Packer(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-    packer.held = held
-    packer.dump(arguments)
-    return buffer.getvalue(), packer.held
-
-
-def unpack_and_attempt(
-    task: Callable[..., Piece], modules: Sequence[str], packed: bytes
-) -> Done | Failure:
-    return attempt(task, modules, *pickle.loads(packed))
-
-
-def _keep(*fields: Any) -> Side:
-    _HELD[:] = [Side(*fields)]
-    return _HELD[0]
+        self.side = value
+        return _recall, ()
 
 
 def _recall() -> Side:
     if not _HELD:
         raise Forgotten
-    return _HELD[0]
+    return pickle.loads(_HELD[0])

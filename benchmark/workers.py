@@ -127,9 +127,9 @@ class Workers:
         idle = self._idle[with_torch]
         process = idle.pop() if idle else _Process(self._start(), with_torch)
         again = partial(self.submit, ticket, task, modules, arguments, time_limit)
-        packed, process.holds = resident.pack(arguments, process.holds)
+        parcel, process.holds = resident.pack(arguments, process.holds)
         try:
-            future = process.executor.submit(resident.unpack_and_attempt, task, modules, packed)
+            future = process.executor.submit(parcel.attempt, task, modules)
         except BrokenProcessPool:  # it was killed while idle, which is not this task's fault
             again()
         else:
@@ -147,17 +147,16 @@ class Workers:
             if not future.done() and time.monotonic() <= busy.deadline:
                 continue
             del self._busy[future]
-            idle = self._idle[busy.process.with_torch]
             if future.done() and not future.exception():
-                idle.append(busy.process)
+                self._idle[busy.process.with_torch].append(busy.process)
                 ended.append((busy.ticket, future.result()))
-            elif future.done() and isinstance(future.exception(), resident.Forgotten):
-                busy.process.holds = None
-                idle.append(busy.process)
+                continue
+            if future.done() and isinstance(future.exception(), resident.Forgotten):
+                # In another process: loky would measure this one's growth from before its imports.
                 busy.again()
             else:
                 ended.append((busy.ticket, self._lost(future)))
-                busy.process.executor.shutdown(kill_workers=True)
+            busy.process.executor.shutdown(kill_workers=True)
         return ended
 
     @staticmethod

@@ -195,12 +195,15 @@ def test_code_on_the_import_path_is_followed_but_installed_libraries_are_not(tmp
 
 
 def diseases_and_process(side):
+    assert not side.supplied
+    side.supplied["spoiled"] = True
     return Piece(facts={"diseases": side.semantic.size, "process": os.getpid()})
 
 
-def test_side_information_is_sent_once_and_again_to_a_worker_that_replaces_another(monkeypatch):
+def test_side_information_is_sent_once_stays_unspoiled_and_reaches_a_replaced_worker(monkeypatch):
     few, many = (demo_graph(diseases=count).side for count in (8, 12))
-    assert len(resident.pack([many], many)[0]) < 100 < len(resident.pack([many], few)[0])
+    again, anew = (resident.pack([many], held)[0] for held in (many, few))
+    assert len(again.arguments + again.side) < 100 < len(anew.side)
     monkeypatch.setattr("signbench.benchmark.workers._PATIENCE", 1)
     with Workers(1) as workers:
 
@@ -212,6 +215,7 @@ def test_side_information_is_sent_once_and_again_to_a_worker_that_replaces_anoth
 
         answers = [ask(side) for side in (few, few, many, few, many, many)]
         assert [answer["diseases"] for answer in answers] == [8, 8, 12, 8, 12, 12]
-        while psutil.pid_exists(answers[-1]["process"]):
+        last, deadline = answers[-1]["process"], time.monotonic() + 60
+        while psutil.pid_exists(last) and time.monotonic() < deadline:
             time.sleep(0.1)
-        assert ask(many)["diseases"] == 12
+        assert (answer := ask(many))["diseases"] == 12 and answer["process"] != last

@@ -32,7 +32,10 @@ def _distances(profiles: Array, to: Array | slice) -> tuple[Array, Array]:
 
 
 def gip(profiles: Array, to: Array | slice = EVERY) -> Array:
-    """Gaussian interaction profile kernel between rows: exp(−‖x − y‖² / mean ‖x‖²)."""
+    """Gaussian interaction profile kernel between rows: exp(−‖x − y‖² / mean ‖x‖²).
+
+    It multiplies the rows as sparse ones, which is slow if they are not.
+    """
     distances, norms = _distances(profiles, to)
     scale = norms.mean()
     if scale == 0:
