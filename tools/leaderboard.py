@@ -25,14 +25,14 @@ CORE = "main baselines taxosign"
 TABLES: dict[str, dict[str, str]] = {
     **{f"{db}-cv3": {"db": db, "methods": "all"} for db in ALL},
     **{f"{db}-cv{cv}": {"db": db, "cv": cv, "methods": CORE} for db in ALL for cv in "12"},
-    **{f"peryton-{cv}": {"db": "peryton", "cv": cv, "methods": CORE} for cv in ("study", "year")},
-    "peryton-matched": {"db": "peryton", "negatives": "matched", "methods": CORE},
+    **{f"peryton-{cv}": {"db": "peryton", "cv": cv, "methods": "all"} for cv in ("study", "year")},
+    "peryton-matched": {"db": "peryton", "negatives": "matched", "methods": "all"},
     # Majority curation, so that only the protocol differs from peryton-cv3.
     "peryton-published": {
         "db": "peryton",
         "protocol": "published",
         "curation": "majority",
-        "methods": CORE,
+        "methods": "all",
     },
 }
 

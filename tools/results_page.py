@@ -33,7 +33,7 @@ These are the [shipped scores](leaderboard.md): means over folds at seed 0, for 
 the standard budget, with majority curation and the XGBoost head. Each cell is **micro AUROC / sign
 AUROC**, and chance for the sign is 0.5. Bold micro AUROCs are the highest of a column and those not
 distinguishable from it (p ≥ 0.05 in the [paired test](reports.md)). `signbench --methods all --db
-DB --cv CV` computes a column again. An empty cell has no shipped score.
+DB --cv CV` computes a column again.
 """
 
 
@@ -112,7 +112,8 @@ def page(found: Sequence[Comparison]) -> str:
         "## Published against strict on Peryton\n",
         "Under the published protocol the test labels are visible, so that column ranks nothing.\n"
         "[At their authors' epochs](audit.md#against-the-papers) the methods come close to the "
-        "papers' figures.\n",
+        "papers' figures.\nFive scorers' papers [hid their test edges](protocols.md#two-protocols)"
+        ", so their two columns agree.\n",
         markdown(["Method", "Test labels visible", "Test labels hidden"], rows),
     ]
     return "\n".join(parts)
