@@ -70,7 +70,8 @@ def _standing(comparison: Comparison, own: Row) -> str:
     below = sum(test.p < ALPHA and test.mean > 0 for test in tests)
     return (
         f"{own.label} ranks {comparison.ranked.index(own) + 1} of {len(comparison.ranked)}, with "
-        f"{_with_interval(comparison.score(own))}: distinguishably above {above} and below {below}."
+        f"{_with_interval(comparison.score(own))}. It is distinguishably above {above} of the "
+        f"other rows, and below {below}."
     )
 
 
