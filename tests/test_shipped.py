@@ -124,7 +124,8 @@ def test_the_verdict_gives_the_standing_of_the_users_own_best_row():
     results.cells["shipped"] = ~results.cells["method"].isin(["best", "mine"])
     results.methods["on_leaderboard"] = results.methods["method"] != "mine"
     (text,) = verdict(comparisons(results))
-    assert "mine (lightgbm) ranks 3 of 6" in text and "above 2 of the other rows, and below 2" in text
+    assert "mine (lightgbm) ranks 3 of 6" in text
+    assert "above 2 of the other rows, and below 2" in text
     assert "best (xgboost) ranks" not in text
 
 
