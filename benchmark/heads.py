@@ -233,7 +233,8 @@ def _logistic(
     scaler = StandardScaler().fit(x)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = LogisticRegression(max_iter=rounds, **others).fit(scaler.transform(x), labels)
-    return lambda chunk: model.predict_proba(scaler.transform(chunk))
+    # In float32, AVX-512 kernels round a row differently according to how many others there are.
+    return lambda chunk: model.predict_proba(scaler.transform(chunk.astype(np.float64)))
 
 
 _HEADS: dict[str, Callable[..., Predictor]] = {

@@ -27,6 +27,20 @@ def test_a_head_learns_from_thirty_rows_and_gives_a_missing_class_no_probability
     assert found[:, present].sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("head", HEADS)
+def test_a_pairs_probabilities_do_not_depend_on_which_others_are_tested(head):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(300, 64)), random.integers(0, 3, 300)
+
+    def last(count):
+        settings = heads.PRESETS[head]["quick"]
+        return heads.predict(head, settings, rows_of(x), y, rows_of(x[-count:]), 3, 0)
+
+    everything = last(300)
+    for count in (1, 45, 130, 299):
+        np.testing.assert_array_equal(last(count), everything[-count:])
+
+
 def test_xgboost_in_chunks_equals_the_librarys_default_classifier(monkeypatch):
     from xgboost import XGBClassifier
 
