@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from scipy import sparse
+
 from ..datasets.records import Array
 from . import Graph
-from .parts.profiles import Profiles, logistic, symmetric
+from .parts.profiles import Profiles, logistic
 from .parts.scorer import Scorer
 
 
@@ -29,11 +31,14 @@ class KATZHMDA(Scorer):
 
     def score(self, graph: Graph, seed: int) -> Array:
         p = Profiles(graph.linked)
-        g = symmetric(
-            p.microbe_gip, p.a, logistic(p.disease_gip) if self.sharpen else p.disease_gip
-        )
-        total = walks = self.beta * g[:, len(p) :]
-        for _ in range(self.length - 1):
-            walks = self.beta * (g @ (p.weights[:, None] * walks))
-            total = total + walks
+        kernel = logistic(p.disease_gip) if self.sharpen else p.disease_gip
+        a, counts = sparse.csr_array(p.a), sparse.diags_array(p.counts)
+        # The walks to each disease. While A is a factor of every product, none is cubic.
+        from_microbes, from_diseases, total = a, kernel, self.beta * p.a
+        for steps in range(2, self.length + 1):
+            weighted = counts @ from_microbes
+            from_microbes = (weighted.T @ p.microbe_gip).T + a @ from_diseases
+            total += self.beta**steps * from_microbes
+            if steps < self.length:
+                from_diseases = a.T @ weighted + kernel @ from_diseases
         return total[p.group]

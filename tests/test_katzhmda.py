@@ -6,18 +6,17 @@ from signbench.methods.katzhmda import KATZHMDA
 from signbench.methods.parts.profiles import Profiles
 
 
-@pytest.mark.parametrize("length", [2, 3])
+@pytest.mark.parametrize("length", [1, 2, 3, 4])
 def test_scores_equal_the_closed_form_and_the_block_of_the_power_sum(length):
     a, beta = awkward(), 0.3
     k_m, k_d = kernel(a), 1 / (1 + np.exp(np.log(9999) - 15 * kernel(a.T)))
     g = np.block([[k_m, a], [a.T, k_d]])
     powers = sum(np.linalg.matrix_power(beta * g, n + 1) for n in range(length))
-    closed = beta * a + beta**2 * (k_m @ a + a @ k_d)
-    if length == 3:
-        closed += beta**3 * (a @ a.T @ a + k_m @ k_m @ a + k_m @ a @ k_d + a @ k_d @ k_d)
+    walks = [a, k_m @ a + a @ k_d, a @ a.T @ a + k_m @ k_m @ a + k_m @ a @ k_d + a @ k_d @ k_d]
     found = scores(KATZHMDA(length=length, beta=beta), a)
     np.testing.assert_allclose(found, powers[: len(a), len(a) :])
-    np.testing.assert_allclose(found, closed)
+    if length <= len(walks):
+        np.testing.assert_allclose(found, sum(beta ** (n + 1) * walks[n] for n in range(length)))
 
 
 def test_beta_only_scales_the_unobserved_pairs():

@@ -29,7 +29,9 @@ class Profiles:
     @cached_property
     def microbe_gip(self) -> Array:
         """Profiles × profiles, with the bandwidth of all microbes. A must have an edge."""
-        return np.exp(squared_distances(self.a) / -np.square(self.whole).sum(axis=1).mean())
+        distances = squared_distances(self.a)
+        distances /= -np.square(self.whole).sum(axis=1).mean()
+        return np.exp(distances, out=distances)
 
     @cached_property
     def disease_gip(self) -> Array:
