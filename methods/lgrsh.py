@@ -51,19 +51,21 @@ class LGRSH(Scorer):
     def score(self, graph: Graph, seed: int) -> Array:
         random, p = np.random.default_rng(seed), Profiles(graph.linked)
         kind = np.concatenate([p.group, np.arange(len(p), len(p.weights))])
-        g = symmetric(p.microbe_gip, p.a, p.disease_gip)[kind][:, kind]
+        g = symmetric(p.microbe_gip, p.a, p.disease_gip)[np.ix_(kind, kind)]
         np.fill_diagonal(g, 0)
         row = kind if self.share else np.arange(graph.size)
-        vectors = self.skip_gram(row[self.walk(g, random)], np.bincount(row), random)
+        path = row[self.walk(g, random)]
+        del g, p  # with thousands of nodes, each is gigabytes
+        vectors = self.skip_gram(path, np.bincount(row), random)
         return vote(graph.linked, *graph.split(vectors[row]))
 
     def walk(self, g: Array, random: np.random.Generator) -> Array:
         """Steps × walkers. A step is drawn from G's row and accepted in proportion to its bias."""
         n, linked = len(g), (g > 0).ravel()
         # Row v's cumulative shares fill (v, v + 1] × 2³², so one search serves every walker.
-        shares = g.cumsum(axis=1)
-        shares *= 2**32 / shares[:, -1:]
-        bounds = (shares.round().astype(np.int64) + (np.arange(n)[:, None] << 32)).ravel()
+        bounds = np.empty(n * n, np.int64)
+        for v, shares in enumerate(map(np.cumsum, g)):
+            bounds[v * n : (v + 1) * n] = (shares * (2**32 / shares[-1])).round() + (v << 32)
 
         def draw(nodes: Array) -> Array:
             keys = nodes << 32 | random.integers(2**32, size=len(nodes))
